@@ -229,7 +229,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         }
         // Behind a proxy the name does not change, and only a new connection shows where it leads.
         return !hasAddress(databaseOf(newest).address())
-                || (newest.catalogCache().isReadOnly() && System.nanoTime() - probedNanos > PROBE_EVERY.toNanos());
+                || (newest.catalogCache().mayBeReplica() && System.nanoTime() - probedNanos > PROBE_EVERY.toNanos());
     }
 
     private boolean hasAddress(InetAddress wanted) {

@@ -81,20 +81,6 @@ public final class Client implements AutoCloseable {
                 .collect(Collectors.toMap(row -> row.get(0).substring("Coldgate_".length()), row -> row.get(1)));
     }
 
-    /** How many statements the server runs or prepares for this session while the work is done. */
-    public long commandsFor(Runnable work) {
-        long first = commands();
-        long second = commands();
-        work.run();
-        return commands() - second - (second - first);
-    }
-
-    private long commands() {
-        return rows("SHOW SESSION STATUS WHERE Variable_name IN ('Questions', 'Com_stmt_prepare')").stream()
-                .mapToLong(row -> Long.parseLong(row.get(1)))
-                .sum();
-    }
-
     public String path() {
         return status().get("path");
     }

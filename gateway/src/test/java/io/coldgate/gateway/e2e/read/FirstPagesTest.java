@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Commands;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
@@ -116,7 +117,7 @@ class FirstPagesTest {
         String page = "SELECT l.*, u.name " + JOINED + " ORDER BY l.id DESC LIMIT 20";
         client.rows(page);
 
-        assertThat(client.commandsFor(() -> client.rows(page))).isEqualTo(1);
+        assertThat(Commands.commandsFor(client, () -> client.rows(page))).isEqualTo(1);
     }
 
     @ParameterizedTest

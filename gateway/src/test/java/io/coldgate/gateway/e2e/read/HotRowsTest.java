@@ -152,14 +152,24 @@ class HotRowsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {Client.TEXT, Client.BINARY})
-    void aConditionOnTheClockIsClearedByTheSessionsOwnTime(String options) {
+    void aConditionOnTheClockIsConfirmedByTheSessionsOwnTime(String options) {
         String recent = """
                 SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 1 DAY
                 SELECT COUNT(*) FROM t WHERE CURDATE() <= at
                 SELECT COUNT(*) FROM stamped WHERE at BETWEEN DATE_SUB(UTC_TIMESTAMP(), INTERVAL 2 WEEK) AND NOW()
                 """;
         try (Pair pair = app.pair(options)) {
-            Servers.await("as many commands as the twin gets", () -> isRelayed(pair, recent));
+            Client client = pair.gateway();
+            recent.lines()
+                    .forEach(line -> Servers.await("the statement and its confirmation", () -> {
+                        pair.assertSame(line);
+                        return client.path().equals("relay")
+                                && commandsFor(client, () -> client.rows(line))
+                                        == commandsFor(
+                                                        pair.twin(),
+                                                        () -> pair.twin().rows(line))
+                                                + 1;
+                    }));
             assertNotRelayed(pair, """
                     SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 40 YEAR
                     SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 20000 DAY

@@ -100,7 +100,7 @@ class WritableReplicaTest {
     private static boolean reliesOnFences(GatewayService gateway) {
         CatalogCache catalog = gateway.endpoints().get(0).started().catalogCache();
         catalog.refresh();
-        return !catalog.isReadOnly();
+        return !catalog.mayBeReplica();
     }
 
     /** Starts replication, and reads the moment that the purge has arrived, which is sooner than the next poll. */

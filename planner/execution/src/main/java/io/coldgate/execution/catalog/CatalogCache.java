@@ -137,7 +137,7 @@ public final class CatalogCache implements AutoCloseable {
     }
 
     /** Whether the server may be a replica, writable or not, whose sessions jobs do not wait for. Never blocks. */
-    public boolean isReadOnly() {
+    public boolean mayBeReplica() {
         return !role().isFenced();
     }
 

@@ -62,7 +62,7 @@ public final class NameVerifier {
      * @param names those that have not been {@linkplain PlainNameCache checked}, to be looked for in any schema
      */
     public CatalogSnapshot cover(List<TableName> used, Set<String> names, Backend session) {
-        if (!names.isEmpty() && catalogCache.isReadOnly() && catalogCache.reachable()) {
+        if (!names.isEmpty() && catalogCache.mayBeReplica() && catalogCache.reachable()) {
             // A rename through a gateway may have reached this replica without a fence.
             pollIfPossible();
         }

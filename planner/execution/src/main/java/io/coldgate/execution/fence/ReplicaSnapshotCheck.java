@@ -28,7 +28,7 @@ public final class ReplicaSnapshotCheck {
     /** Takes note of a statement, and returns whether {@link #require} must see it. Never blocks. */
     public boolean mayBeOlderThan(CatalogSnapshot now) {
         began = began == null ? now : began;
-        return !began.equals(now) && catalogCache.isReadOnly();
+        return !began.equals(now) && catalogCache.mayBeReplica();
     }
 
     /** Takes the status flags after a statement. */

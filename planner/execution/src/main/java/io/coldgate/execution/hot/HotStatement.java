@@ -35,22 +35,16 @@ public final class HotStatement {
     private final LiteralPositions literals;
     private final SessionState state;
     private final boolean stateKnown;
-    private final SessionClock clock;
     private @Nullable List<Parameter> parameters;
-    private boolean lacksClock;
+    private @Nullable AssumedTime time;
+    private boolean usesClock;
 
     /** @param stateKnown false if the state is only a guess, so that nothing may rest on its character sets or sql_mode */
-    public HotStatement(
-            ClientRequest request,
-            StatementSummary summary,
-            SessionState state,
-            boolean stateKnown,
-            SessionClock clock) {
+    public HotStatement(ClientRequest request, StatementSummary summary, SessionState state, boolean stateKnown) {
         this.request = request;
         this.literals = summary.literals();
         this.state = state;
         this.stateKnown = stateKnown;
-        this.clock = clock;
     }
 
     /** Null if the statement is too long for a template. */
@@ -74,9 +68,18 @@ public final class HotStatement {
         return stateKnown;
     }
 
-    /** Whether a value so far was not known for lack of the session's time. */
-    public boolean lacksClock() {
-        return lacksClock;
+    /** Whether a value so far has depended on the session's time. */
+    public boolean usesClock() {
+        return usesClock;
+    }
+
+    /** Null while values that depend on the session's time count as unknown. */
+    public @Nullable AssumedTime time() {
+        return time;
+    }
+
+    public void assume(@Nullable AssumedTime assumed) {
+        time = assumed;
     }
 
     ParameterizedText parse() {
@@ -96,9 +99,8 @@ public final class HotStatement {
     }
 
     Constant earliestNow() {
-        Constant earliest = clock.earliest();
-        lacksClock |= earliest == null;
-        return earliest == null ? Constant.Special.OPAQUE : earliest;
+        usesClock = true;
+        return time == null ? Constant.Special.OPAQUE : time.earliest();
     }
 
     long writtenInteger(int literal) {

@@ -2,7 +2,6 @@ package io.coldgate.execution.hot;
 
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
 import java.util.List;
 import java.util.Map;
@@ -42,12 +41,7 @@ public final class HotTemplate {
      * @param filter keeps at least the rows that can matter to the statement
      * @param assigned the columns that an UPDATE or its triggers may set there
      */
-    record Use(
-            ArchiveHandle archive,
-            OverallRanges ranges,
-            UnboundFilter filter,
-            List<LowerBound> lowerBounds,
-            Set<String> assigned) {
+    record Use(ArchiveHandle archive, UnboundFilter filter, List<LowerBound> lowerBounds, Set<String> assigned) {
         /** Whether a row may get new values of a unique key, which an archived row could already have. */
         boolean mayChangeKey(LiveTable table) {
             if (assigned.isEmpty()) {

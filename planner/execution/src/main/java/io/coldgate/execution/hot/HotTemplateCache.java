@@ -7,11 +7,7 @@ import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.sql.lexer.Dialect;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The templates that the sessions on one server share. They last as long as their catalog snapshot is the newest. */
@@ -30,8 +26,7 @@ public final class HotTemplateCache {
             boolean backslashEscapes,
             @Nullable Dialect dialect) {}
 
-    private record Generation(
-            CatalogSnapshot catalog, Cache<Key, HotTemplate> templates, Map<ArchiveHandle, OverallRanges> ranges) {}
+    private record Generation(CatalogSnapshot catalog, Cache<Key, HotTemplate> templates) {}
 
     private final ReadContext readContext;
     private final CatalogCache catalogCache;
@@ -66,29 +61,21 @@ public final class HotTemplateCache {
 
     /** Plans and keeps the template of a statement that the classifier has not refused. For a worker. */
     public HotTemplate plan(HotStatement statement, CatalogSnapshot catalog) {
-        return keep(
-                statement, catalog, ranges -> new HotTemplatePlanner(readContext, catalog, statement, ranges).plan());
+        return keep(statement, catalog, new HotTemplatePlanner(readContext, catalog, statement).plan());
     }
 
     /** Plans and keeps the template of a {@link FreshInsert} into this table. Never blocks. */
     public HotTemplate planInsert(
             HotStatement statement, CatalogSnapshot catalog, ArchiveHandle archive, LiveTable table) {
-        return keep(
-                statement,
-                catalog,
-                ranges -> new InsertTemplatePlanner(catalog, archive, ranges.apply(archive), table).plan(statement));
+        return keep(statement, catalog, new InsertTemplatePlanner(catalog, archive, table).plan(statement));
     }
 
-    private HotTemplate keep(
-            HotStatement statement,
-            CatalogSnapshot catalog,
-            Function<Function<ArchiveHandle, OverallRanges>, HotTemplate> planner) {
+    private HotTemplate keep(HotStatement statement, CatalogSnapshot catalog, HotTemplate template) {
         Key key = statement.key();
         if (key == null || !catalog.equals(catalogCache.last())) {
-            return planner.apply(OverallRanges::new);
+            return template;
         }
         Generation now = generationOf(catalog);
-        HotTemplate template = planner.apply(archive -> now.ranges().computeIfAbsent(archive, OverallRanges::new));
         now.templates().put(key, template);
         if (template.facts().portable()) {
             now.templates().put(new Key(key.shape(), key.schema(), key.backslashEscapes(), null), template);
@@ -105,8 +92,7 @@ public final class HotTemplateCache {
                             .executor(Runnable::run)
                             .maximumWeight(MAX_BYTES)
                             .weigher(HotTemplateCache::heapBytes)
-                            .build(),
-                    new ConcurrentHashMap<>());
+                            .build());
             generation = now;
         }
         return now;

@@ -5,7 +5,6 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.write.WriteStatement;
@@ -30,7 +29,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,14 +43,8 @@ final class HotTemplatePlanner {
     private final HotStatement statement;
     private final ParameterizedText text;
     private final @Nullable String schema;
-    private final Function<ArchiveHandle, OverallRanges> ranges;
 
-    HotTemplatePlanner(
-            ReadContext readContext,
-            CatalogSnapshot catalog,
-            HotStatement statement,
-            Function<ArchiveHandle, OverallRanges> ranges) {
-        this.ranges = ranges;
+    HotTemplatePlanner(ReadContext readContext, CatalogSnapshot catalog, HotStatement statement) {
         this.readContext = readContext;
         this.catalog = catalog;
         this.statement = statement;
@@ -113,8 +105,7 @@ final class HotTemplatePlanner {
             }
             UnboundFilter planned =
                     operands.plan(filter, index -> original(filters.constants().get(index), literals));
-            uses.add(new HotTemplate.Use(
-                    archive, ranges.apply(archive), planned, operands.lowerBounds(planned, archive), assigned));
+            uses.add(new HotTemplate.Use(archive, planned, operands.lowerBounds(planned, archive), assigned));
             shownByRow &= table.block().select().equals(select.root()) && !table.mayBePadded();
         }
         boolean keepsSession = write == null

@@ -4,7 +4,6 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.scan.ParameterizedText;
@@ -22,7 +21,7 @@ import java.util.Set;
  * Makes the template of an INSERT of one row. It has a filter for each unique key, from the parts that the statement
  * writes out. Defaults, conversions and further rows are left to {@code PlainInsertKeys}.
  */
-record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, OverallRanges ranges, LiveTable table) {
+record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, LiveTable table) {
     HotTemplate plan(HotStatement statement) {
         ParameterizedText text = statement.parse();
         Statement sql = text.statement();
@@ -48,7 +47,7 @@ record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, Ove
             // AUTO_INCREMENT gives a value that no archived row has.
             if (id == null || !key.columns().contains(id) || named.stream().anyMatch(id::equalsIgnoreCase)) {
                 UnboundFilter filter = filterOf(key, named, write.rows().get(0), operands);
-                uses.add(new HotTemplate.Use(archive, ranges, filter, operands.lowerBounds(filter, archive), Set.of()));
+                uses.add(new HotTemplate.Use(archive, filter, operands.lowerBounds(filter, archive), Set.of()));
             }
         }
         return new HotTemplate(

@@ -1,6 +1,7 @@
 package io.coldgate.execution.hot;
 
 import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
@@ -35,6 +36,12 @@ public final class TemplateRun {
 
     public HotStatement statement() {
         return statement;
+    }
+
+    /** Takes the session's time to be past this one. Null leaves it unknown. */
+    public void assume(@Nullable AssumedTime time) {
+        statement.assume(time);
+        filters = null;
     }
 
     /** Returns false if the template cannot vouch for the tables as they are now. Adds the uses that the caller must leave. */
@@ -74,7 +81,7 @@ public final class TemplateRun {
     public boolean isOutOfRange() {
         for (int i = 0; i < template.uses.size(); i++) {
             HotTemplate.Use use = template.uses.get(i);
-            Filter.Ranges ranges = use.ranges().since(sinceEpoch(use.archive()));
+            Filter.Ranges ranges = use.archive().rangesSince(sinceEpoch(use.archive()));
             if (ranges == null || (!isPast(use, ranges) && filters().get(i).mayMatch(ranges))) {
                 return false;
             }
@@ -92,10 +99,10 @@ public final class TemplateRun {
     }
 
     /** Whether the files' ranges, the key index and the bloom filters show that no archived row matters. May block. */
-    public boolean isRuledOut(ArchiveScanner scanner) {
+    public boolean isRuledOut(ArchiveScanner scanner, ScanStats stats) {
         for (int i = 0; i < template.uses.size(); i++) {
             ArchiveHandle archive = template.uses.get(i).archive();
-            if (archive.mayHold(filters().get(i), sinceEpoch(archive), scanner)) {
+            if (archive.mayHold(filters().get(i), sinceEpoch(archive), scanner, stats)) {
                 return false;
             }
         }

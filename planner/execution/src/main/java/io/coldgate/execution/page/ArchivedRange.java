@@ -4,7 +4,6 @@ import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.catalog.ArchiveState;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.FileTree;
-import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.core.filter.ValueRange;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ValueOrder;
@@ -17,10 +16,7 @@ import io.coldgate.execution.table.ArchiveHandle;
  */
 record ArchivedRange(ValueRange values, String guard) {
     static ArchivedRange of(ArchiveHandle archive, Column column, ValueOrder order) {
-        ArchiveState state = archive.stateAt(new GuardRow(0, true, 0, 0, 0));
-        if (state.guard().equals(GuardRow.ABSENT)) {
-            state = archive.refresh(GuardRow.ABSENT, 0);
-        }
+        ArchiveState state = archive.knownState();
         FileTree tree = state.tree();
         ValueRange values = tree == null ? ValueRange.EMPTY : tree.range(column, order);
         for (ArchiveFile file : state.files()) {

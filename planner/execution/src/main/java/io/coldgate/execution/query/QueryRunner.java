@@ -54,9 +54,9 @@ public final class QueryRunner {
      * @param foundRows what {@code FOUND_ROWS()} should say next, or null if the server knows
      * @param template set if the statement was merged just as it came
      */
-    public record Outcome(
+    public record AnsweredRead(
             String path, @Nullable Long foundRows, @Nullable MergeTemplate template) {
-        Outcome(String path) {
+        AnsweredRead(String path) {
             this(path, null, null);
         }
     }
@@ -95,7 +95,7 @@ public final class QueryRunner {
      *
      * @param typed the text that MySQL would name the columns by
      */
-    public @Nullable Outcome run(
+    public @Nullable AnsweredRead run(
             Statement sql, RawSql typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
         QueryStructure parsed = orServersError(typed, () -> parse(ViewExpander.withoutTableStatements(sql)));
         Statement evaluated = withCounters(builtins.evaluate(parsed), counters);
@@ -114,7 +114,7 @@ public final class QueryRunner {
                 return null;
             }
             context.forward(RawSql.format("%s%s", explain ? "EXPLAIN " : "", evaluated.text()), sink);
-            return new Outcome("function");
+            return new AnsweredRead("function");
         }
         QueryContext query = QueryContext.of(readContext.planning(context, catalog), structure);
         boolean asSent = structure.sql().equals(sql);
@@ -128,7 +128,7 @@ public final class QueryRunner {
                 && paged.runOnHotRows(() -> asSent && namesSurvive(structure)
                         ? sink
                         : StageRead.describedAs(query, description.columns(), context, sink))) {
-            return new Outcome("stage");
+            return new AnsweredRead("stage");
         }
         List<ResultColumn> described = description.columns();
         try {
@@ -199,7 +199,7 @@ public final class QueryRunner {
     }
 
     /** @param paged null if the statement has a merge plan */
-    private Outcome read(
+    private AnsweredRead read(
             QueryContext query,
             @Nullable PagedRead paged,
             List<ResultColumn> described,
@@ -209,7 +209,7 @@ public final class QueryRunner {
         MergeTemplate template = paged != null ? null : MergeTemplate.of(context, catalog, query, described);
         MergeRead merge = template == null ? null : template.bind(readContext, context, query.sql());
         if (merge != null && !explain) {
-            return new Outcome("merge", merge.run(sink), asSent ? template : null);
+            return new AnsweredRead("merge", merge.run(sink), asSent ? template : null);
         }
         PagedRead staged = paged != null ? paged : new PagedRead(readContext, context, catalog, query);
         if (explain) {
@@ -217,10 +217,10 @@ public final class QueryRunner {
                     merge != null ? List.of(merge.explain()) : staged.explain(described),
                     query.plan().failure(),
                     sink);
-            return new Outcome("explain");
+            return new AnsweredRead("explain");
         }
         context.stats().add(ScanStats.Counter.UNPLANNED, query.plan().failure() == null ? 0 : 1);
-        return new Outcome("stage", staged.run(described, sink), null);
+        return new AnsweredRead("stage", staged.run(described, sink), null);
     }
 
     private QueryStructure parse(Statement sql) {

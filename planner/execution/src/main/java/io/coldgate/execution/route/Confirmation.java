@@ -19,7 +19,7 @@ public sealed interface Confirmation {
         boolean standsWithoutRow();
     }
 
-    /** The statement is a read on a replica. A query behind it shows whether rows have moved that the gateway did not know of. */
+    /** The statement is a read. A query behind it shows whether the gateway was right about the archive and the time. */
     non-sealed interface ByGuard extends Confirmation {
         RawSql query();
 

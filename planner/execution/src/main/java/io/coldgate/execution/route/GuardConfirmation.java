@@ -6,10 +6,12 @@ import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.diagnostics.CommandOutcome;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
+import io.coldgate.execution.hot.AssumedTime;
 import io.coldgate.execution.hot.TemplateRun;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Reply;
@@ -22,8 +24,9 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /**
- * Confirms a read on a replica, where no fence keeps a purge from arriving during it. The guards are read after the
- * statement, so they are at least as new as its snapshot. It stands if the files of their epochs cannot match.
+ * Confirms a read on a replica, where no fence keeps a purge from arriving during it, or one that rests on an
+ * {@link AssumedTime}. The guards are read after the statement, so they are at least as new as its snapshot. It stands if
+ * the files of their epochs cannot match.
  */
 final class GuardConfirmation implements Confirmation.ByGuard {
     private final TemplateRun run;
@@ -54,6 +57,10 @@ final class GuardConfirmation implements Confirmation.ByGuard {
             GuardRow.COLUMNS.forEach(column -> items.add("CAST(" + alias + "." + column + " AS BINARY)"));
             guards.add(table.catalog(CatalogTables.GUARD) + " AS " + alias);
             ids.add(alias + ".table_id = " + table.id());
+        }
+        AssumedTime time = run.statement().time();
+        if (time != null) {
+            ids.add(time.holds());
         }
         return run.statement().state().dialect().encode(items.toString() + guards + ids);
     }
@@ -89,7 +96,7 @@ final class GuardConfirmation implements Confirmation.ByGuard {
             archive.stateAt(archive.guardFor(GuardRow.of(Arrays.copyOfRange(values, from, to))));
             from = to;
         }
-        return run.isOutOfRange() || run.isRuledOut(scanner);
+        return run.isOutOfRange() || run.isRuledOut(scanner, new ScanStats());
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.diagnostics.CommandOutcome;
 import io.coldgate.execution.fence.FencedSession;
+import io.coldgate.execution.hot.AssumedTime;
 import io.coldgate.execution.hot.FreshInsert;
 import io.coldgate.execution.hot.HotStatement;
 import io.coldgate.execution.hot.HotTemplate;
@@ -75,6 +76,7 @@ final class HotRowCheck {
     private final TemplateSessions sessions;
     private final TrialRules trials;
     private final List<LayoutRefCount> entered = new ArrayList<>();
+    private ScanStats probed = new ScanStats();
     private @Nullable Cleared cleared;
     private @Nullable Confirmation confirmation;
 
@@ -83,9 +85,6 @@ final class HotRowCheck {
 
     /** The statement that the event loop could not check to the end, for lack of time or of something in the cache. */
     private @Nullable RoutingDecision unfinished;
-
-    /** Whether the session's time might clear the current command. */
-    private boolean wantsClock;
 
     /** Whether the current command could ask MySQL first, in place of a probe that did not end. */
     private boolean couldAskFirst;
@@ -112,7 +111,7 @@ final class HotRowCheck {
         settle();
         unfinished = null;
         confirmation = null;
-        wantsClock = false;
+        session.setProbeCost(null);
         couldAskFirst = false;
         mayMatch = false;
     }
@@ -148,7 +147,7 @@ final class HotRowCheck {
         unfinished = decision;
         return EventLoopBudget.attempt(() -> {
             boolean clear = check(request, decision, stage);
-            unfinished = !clear && wantsClock ? decision : null;
+            unfinished = null;
             return clear;
         });
     }
@@ -168,21 +167,27 @@ final class HotRowCheck {
     RoutingDecision finish(ClientRequest request, Backend backend) {
         RoutingDecision decision = unfinished;
         unfinished = null;
-        if (decision != null && wantsClock) {
-            if (decision.summary().verb().equals("SELECT")
-                    && decision.summary().reads().isEmpty()) {
-                session.diagnostics().repeating();
-            }
-            session.clock().read(backend);
-        }
-        return decision != null && check(request, decision, Stage.ON_WORKER) ? decision : null;
+        return decision != null && checkOnWorker(request, decision, Stage.ON_WORKER, backend) ? decision : null;
     }
 
     /** As {@link #screen}, for a read or write that the classifier has not refused. It plans it if need be. May block. */
-    boolean clear(ClientRequest request, RoutingDecision decision) {
-        boolean clear = !mayMatch && check(request, decision, Stage.PLANNING);
+    boolean clear(ClientRequest request, RoutingDecision decision, Backend backend) {
+        boolean clear = !mayMatch && checkOnWorker(request, decision, Stage.PLANNING, backend);
         // The next call may be for another statement of a script.
         mayMatch = false;
+        return clear;
+    }
+
+    /** Only a worker's check can go to the store, and the command is charged with that. */
+    private boolean checkOnWorker(ClientRequest request, RoutingDecision decision, Stage stage, Backend backend) {
+        probed = new ScanStats();
+        boolean clear = check(request, decision, stage);
+        if (probed.get(ScanStats.Counter.REQUESTS) > 0) {
+            ScanStats traffic = new ScanStats(backend.cost());
+            traffic.add(ScanStats.Counter.REQUESTS, probed.get(ScanStats.Counter.REQUESTS));
+            traffic.add(ScanStats.Counter.BYTES, probed.get(ScanStats.Counter.BYTES));
+            session.setProbeCost(traffic);
+        }
         return clear;
     }
 
@@ -207,7 +212,7 @@ final class HotRowCheck {
         release();
         StatementSummary summary = decision.summary();
         boolean inserts = summary.verb().equals("INSERT");
-        boolean replica = server.catalogCache().isReadOnly();
+        boolean replica = server.catalogCache().mayBeReplica();
         if (!(inserts || TEMPLATE_VERBS.contains(summary.verb()))
                 || (replica && TrialRules.locks(summary))
                 || !isCandidate(decision)) {
@@ -253,7 +258,7 @@ final class HotRowCheck {
         if (statement != null && template != null && !template.isNever()) {
             long version = pendingVersion(template.archives());
             TemplateRun run = new TemplateRun(template, statement, session.epochsBeforeTransaction());
-            if (run.enter(entered) && (run.isOutOfRange() || run.isRuledOut(readContext.scanner()))) {
+            if (run.enter(entered) && (run.isOutOfRange() || run.isRuledOut(readContext.scanner(), probed))) {
                 return holdFences(template, version, true);
             }
         }
@@ -292,7 +297,7 @@ final class HotRowCheck {
         }
         for (Filter key : keys) {
             // A key is checked against the newest rows, whatever the transaction's snapshot is.
-            mayMatch = archive.mayHold(key, Long.MAX_VALUE, readContext.scanner());
+            mayMatch = archive.mayHold(key, Long.MAX_VALUE, readContext.scanner(), probed);
             if (mayMatch) {
                 return null;
             }
@@ -321,8 +326,7 @@ final class HotRowCheck {
         }
         long version = pendingVersion(template.archives());
         TemplateRun run = new TemplateRun(template, statement, session.epochsBeforeTransaction());
-        if (!run.enter(entered)
-                || !(replica ? mayRelayOnReplica(run, decision, stage) : mayRelay(run, decision, stage, version))) {
+        if (!run.enter(entered) || !mayRelay(run, decision, stage, replica, version)) {
             return null;
         }
         boolean locks = TrialRules.locks(decision.summary());
@@ -332,9 +336,29 @@ final class HotRowCheck {
                 : holdFences(template, version, locks);
     }
 
-    private boolean mayRelay(TemplateRun run, RoutingDecision decision, Stage stage, long version) {
-        if (run.isOutOfRange()) {
+    /** Whether a read that only its bound on NOW() clears goes on trial, to be confirmed by the session's own time. */
+    private boolean isRecent(TemplateRun run, RoutingDecision decision) {
+        if (!run.statement().usesClock()
+                || TrialRules.locks(decision.summary())
+                || !TrialRules.mayRunTwice(run, decision)) {
+            return false;
+        }
+        run.assume(AssumedTime.now());
+        if (run.isOutOfRange() && trials.mayAskGuards(run, screening)) {
+            confirmation = new GuardConfirmation(run, readContext.scanner(), session.diagnostics(), this::release);
             return true;
+        }
+        run.assume(null);
+        return false;
+    }
+
+    private boolean mayRelay(TemplateRun run, RoutingDecision decision, Stage stage, boolean replica, long version) {
+        boolean outOfRange = run.isOutOfRange();
+        if (outOfRange ? !replica : isRecent(run, decision)) {
+            return true;
+        }
+        if (replica) {
+            return mayRelayOnReplica(run, decision, stage, outOfRange);
         }
         if (asksFirst(run, decision, stage)) {
             confirmation = new RowConfirmation(
@@ -347,11 +371,11 @@ final class HotRowCheck {
     }
 
     /** No job waits for a replica's sessions, so a read there is always on trial. A worker only fills the caches for the next. */
-    private boolean mayRelayOnReplica(TemplateRun run, RoutingDecision decision, Stage stage) {
-        if (!TrialRules.suitsReplica(run, decision)) {
+    private boolean mayRelayOnReplica(TemplateRun run, RoutingDecision decision, Stage stage, boolean outOfRange) {
+        if (!TrialRules.mayRunTwice(run, decision)) {
             return false;
         }
-        if (!run.isOutOfRange() && !asksFirst(run, decision, stage) && !probe(run)) {
+        if (!outOfRange && !asksFirst(run, decision, stage) && !probe(run)) {
             return false;
         }
         if (trials.mayAskFirst(run, decision, screening)) {
@@ -374,12 +398,11 @@ final class HotRowCheck {
     }
 
     private boolean probe(TemplateRun run) {
-        if (run.isRuledOut(readContext.scanner())) {
+        if (run.isRuledOut(readContext.scanner(), probed)) {
             run.template().recent().wasHot();
             return true;
         }
         unsettled = run.template().recent();
-        wantsClock = run.statement().lacksClock();
         mayMatch = run.statement().isStateKnown();
         return false;
     }

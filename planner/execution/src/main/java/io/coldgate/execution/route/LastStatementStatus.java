@@ -10,8 +10,18 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code SHOW STATUS LIKE 'Coldgate%'} tells. */
-public record LastStatementStatus(String path, ScanStats stats) {
+public record LastStatementStatus(
+        String path, ScanStats stats, @Nullable ScanStats probe) {
     static final LastStatementStatus RELAYED = new LastStatementStatus("relay", new ScanStats());
+
+    public LastStatementStatus(String path, ScanStats stats) {
+        this(path, stats, null);
+    }
+
+    /** With the store's traffic for the check of whether the statement could be relayed. */
+    LastStatementStatus after(ScanStats probed) {
+        return new LastStatementStatus(path, stats, probed);
+    }
 
     /** The pattern if the statement is such a SHOW. */
     static @Nullable RawSql patternOf(Statement sql) {
@@ -26,7 +36,9 @@ public record LastStatementStatus(String path, ScanStats stats) {
         InlineTable rows = new InlineTable(context, Long.MAX_VALUE, "status", "Variable_name Value");
         rows.add("Coldgate_path", path);
         for (ScanStats.Counter counter : ScanStats.Counter.values()) {
-            rows.add("Coldgate_" + counter.name().toLowerCase(Locale.ROOT), stats.get(counter));
+            rows.add(
+                    "Coldgate_" + counter.name().toLowerCase(Locale.ROOT),
+                    stats.get(counter) + (probe == null ? 0 : probe.get(counter)));
         }
         return RawSql.format(
                 "SELECT * FROM (%s) AS coldgate WHERE Variable_name LIKE %s%s",

@@ -104,7 +104,7 @@ final class PathSelector {
         }
         SessionState state = session.state(backend);
         if ((kind == StatementClassifier.Kind.READ || kind == StatementClassifier.Kind.WRITE)
-                && hotRows.clear(request, decision)) {
+                && hotRows.clear(request, decision, backend)) {
             return false;
         }
         hotRows.noteInserts(decision);

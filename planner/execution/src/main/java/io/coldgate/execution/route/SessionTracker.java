@@ -1,10 +1,10 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
-import io.coldgate.execution.hot.SessionClock;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.SessionStateReader;
@@ -39,7 +39,6 @@ public final class SessionTracker {
     private final DiagnosticsArea diagnostics;
     private final TemporaryTables temporaryTables = new TemporaryTables();
     private @Nullable SessionState state;
-    private final SessionClock clock = new SessionClock();
     private @Nullable Dialect dialect;
     private @Nullable String schema;
     private boolean schemaKnown;
@@ -52,6 +51,7 @@ public final class SessionTracker {
 
     private final Set<ArchiveHandle> written = new HashSet<>();
     private final Set<Long> thawedTableIds = new HashSet<>();
+    private @Nullable ScanStats probeCost;
     private LastStatementStatus last = LastStatementStatus.RELAYED;
 
     SessionTracker(ServerVersion version, CatalogCache catalogCache) {
@@ -92,10 +92,6 @@ public final class SessionTracker {
     @Nullable
     SessionState knownState() {
         return state;
-    }
-
-    SessionClock clock() {
-        return clock;
     }
 
     SessionPlanCache planCache() {
@@ -156,7 +152,7 @@ public final class SessionTracker {
     }
 
     /** Follows {@link #ran}. */
-    void wrote(WriteExecutor.Outcome outcome, int status) {
+    void wrote(WriteExecutor.CompletedWrite outcome, int status) {
 
         if ((status & Completion.IN_TRANSACTION) != 0) {
             written.addAll(outcome.archives());
@@ -175,8 +171,13 @@ public final class SessionTracker {
         return last;
     }
 
+    /** Counts what a check for hot rows has read as part of the current command, until this is called with null. */
+    void setProbeCost(@Nullable ScanStats cost) {
+        probeCost = cost;
+    }
+
     void setLast(LastStatementStatus statement) {
-        last = statement;
+        last = probeCost == null ? statement : statement.after(probeCost);
     }
 
     /**
@@ -225,7 +226,6 @@ public final class SessionTracker {
         }
         if (several || !(KEEPS_STATE.contains(verb) || plainWrite || keepsSession) || callsFunction) {
             state = null;
-            clock.forget();
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
             dialect = null;

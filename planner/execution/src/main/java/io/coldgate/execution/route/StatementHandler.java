@@ -109,7 +109,7 @@ final class StatementHandler {
                 ? () -> context.answer(filled.text())
                 : () -> context.backend().answer(asSent);
         context.setEpochsBeforeTransaction(session.epochsBeforeTransaction());
-        WriteExecutor.Outcome outcome;
+        WriteExecutor.CompletedWrite outcome;
         try {
             outcome = new WriteExecutor(server.readContext(), context, catalog, filled)
                     .run(typed, run, session.maybeForcedId(), client);
@@ -170,7 +170,7 @@ final class StatementHandler {
         if (whole && readWithCachedPlan(typed)) {
             return true;
         }
-        QueryRunner.Outcome outcome = server.queryRunner(context, catalog)
+        QueryRunner.AnsweredRead outcome = server.queryRunner(context, catalog)
                 .run(
                         query,
                         explain ? query.text() : typed,

@@ -35,7 +35,7 @@ final class TemplateSessions {
         SessionState state =
                 known ? knownStateFor(request, decision) : summary.dependsOnDialect() ? null : assume(decision);
         return enabled && state != null && (!known || isOrdinary(state))
-                ? new HotStatement(request, summary, state, known, session.clock())
+                ? new HotStatement(request, summary, state, known)
                 : null;
     }
 

@@ -34,7 +34,7 @@ record TrialRules(ReadContext readContext, SessionTracker session) {
         return isAlone(screening) && run.template().facts().oneTable() && run.isByUniqueKey(true);
     }
 
-    /** Whether a read on a replica may be followed by a query for its guards. */
+    /** Whether a read may be followed by a query for its guards. */
     boolean mayAskGuards(TemplateRun run, @Nullable Screening screening) {
         // Without a snapshot, the statement could see half a purge batch and the query not see its guard.
         return screening != null
@@ -46,8 +46,8 @@ record TrialRules(ReadContext readContext, SessionTracker session) {
                 && !run.template().recent().skipsTrial();
     }
 
-    /** A table that awaits its first purge needs a {@link ReplicaReadCheck} there. */
-    static boolean suitsReplica(TemplateRun run, RoutingDecision decision) {
+    /** Whether a read leaves no trace, and uses no table that needs a {@link ReplicaReadCheck}. */
+    static boolean mayRunTwice(TemplateRun run, RoutingDecision decision) {
         for (StatementSummary.Name used : decision.summary().watched()) {
             TableName name = used.in(decision.schema());
             if (name != null && !decision.catalog().unfencedBehind(name).isEmpty()) {

@@ -14,6 +14,7 @@ import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.keyindex.KeyIndex;
 import io.coldgate.archive.rowid.RowIdSet;
 import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.core.error.ColdgateException;
@@ -193,28 +194,45 @@ public final class ArchiveHandle implements ArchivedTableInfo {
      *
      * @param sinceEpoch the oldest that the statement's snapshot can have, in which files that are now retired still count
      */
-    public boolean mayHold(Filter filter, long sinceEpoch, ArchiveScanner scanner) {
-        List<ArchiveFile> waiting = pendingFiles();
-        ArchiveState known = state;
-        if (known.guard().equals(GuardRow.ABSENT)) {
-            known = refresh(GuardRow.ABSENT, 0);
-        }
-        FileBounds overall = bounds;
-        if (overall == null || !overall.areOf(known, waiting)) {
-            overall = new FileBounds(known, waiting);
-            bounds = overall;
-        }
-        long epoch = Math.min(sinceEpoch, known.guard().epoch());
-        if (!overall.reachBackTo(epoch) || filter.equals(Filter.all())) {
+    public boolean mayHold(Filter filter, long sinceEpoch, ArchiveScanner scanner, ScanStats stats) {
+        FileBounds overall = overallBounds();
+        if (!overall.serve(sinceEpoch) || filter.equals(Filter.all())) {
             return true;
         }
         if (!filter.mayMatch(overall)) {
             return false;
         }
+        ArchiveState known = overall.state();
         List<ArchiveFile> files = new ArrayList<>(
-                known.filesSince(epoch, this::byKey).find(filter).files());
-        files.addAll(byKey(FileFinder.among(waiting).find(filter), filter).files());
-        return files.size() > MAX_PROBED_FILES || scanner.mayHold(table, files, filter);
+                known.filesSince(Math.min(sinceEpoch, known.guard().epoch()), this::byKey)
+                        .find(filter)
+                        .files());
+        files.addAll(
+                byKey(FileFinder.among(overall.pending()).find(filter), filter).files());
+        return files.size() > MAX_PROBED_FILES || scanner.mayHold(table, files, filter, stats);
+    }
+
+    /** The ranges of the rows that {@link #mayHold} takes into account, or null if they are not known. */
+    public Filter.@Nullable Ranges rangesSince(long epoch) {
+        FileBounds overall = overallBounds();
+        return overall.serve(epoch) ? overall : null;
+    }
+
+    private FileBounds overallBounds() {
+        List<ArchiveFile> waiting = pendingFiles();
+        ArchiveState known = knownState();
+        FileBounds overall = bounds;
+        if (overall == null || !overall.areOf(known, waiting)) {
+            overall = new FileBounds(known, waiting);
+            bounds = overall;
+        }
+        return overall;
+    }
+
+    /** The cached files, which a snapshot's guard row may show to be out of date. */
+    public ArchiveState knownState() {
+        ArchiveState known = state;
+        return known.guard().equals(GuardRow.ABSENT) ? refresh(GuardRow.ABSENT, 0) : known;
     }
 
     /**

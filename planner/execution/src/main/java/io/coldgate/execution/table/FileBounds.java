@@ -37,13 +37,17 @@ final class FileBounds implements Filter.Ranges {
         return state == otherState && pending == otherPending;
     }
 
-    /** As {@link #reachBackTo}, for a snapshot that may also be newer than the files. */
-    boolean serve(long sinceEpoch) {
-        return reachBackTo(Math.min(sinceEpoch, state.guard().epoch()));
+    ArchiveState state() {
+        return state;
+    }
+
+    List<ArchiveFile> pending() {
+        return pending;
     }
 
     /** Whether every file that a snapshot of this epoch or a later one reads is still in the catalog. */
-    boolean reachBackTo(long epoch) {
+    boolean serve(long sinceEpoch) {
+        long epoch = Math.min(sinceEpoch, state.guard().epoch());
         return epoch >= sweptUntil
                 && epoch / GuardRow.REBUILD_STEP == state.guard().epoch() / GuardRow.REBUILD_STEP;
     }

@@ -60,7 +60,7 @@ public final class WriteExecutor {
      *
      * @param archives the tables whose rows the transaction may have changed
      */
-    public record Outcome(Set<ArchiveHandle> archives) {}
+    public record CompletedWrite(Set<ArchiveHandle> archives) {}
 
     public WriteExecutor(ReadContext readContext, StatementContext context, CatalogSnapshot catalog, Statement sql) {
         this.readContext = readContext;
@@ -77,7 +77,8 @@ public final class WriteExecutor {
      * @param typed the client's text. Before a refusal, MySQL checks it for an error of its own.
      * @param asSent runs the client's own statement
      */
-    public @Nullable Outcome run(RawSql typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
+    public @Nullable CompletedWrite run(
+            RawSql typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
         try {
             for (int runs = 1; ; runs++) {
                 WriteStatement write;
@@ -97,7 +98,7 @@ public final class WriteExecutor {
                 if (write.kind() == WriteStatement.Kind.CREATE) {
                     coordinator.orphans().requireNone();
                 }
-                Outcome outcome =
+                CompletedWrite outcome =
                         execute(write, coordinator, asSent, client) ? finish(write, coordinator, client) : null;
                 if (outcome != null) {
                     return outcome;
@@ -243,7 +244,7 @@ public final class WriteExecutor {
     }
 
     /** Returns null if the statement may have needed a row that was not thawed. The caller must then undo it. */
-    private @Nullable Outcome finish(WriteStatement write, ThawCoordinator coordinator, ResultSink client) {
+    private @Nullable CompletedWrite finish(WriteStatement write, ThawCoordinator coordinator, ResultSink client) {
         Completion ended = requireNonNull(completion);
 
         if (!coordinator.stillComplete(missed)) {
@@ -257,6 +258,6 @@ public final class WriteExecutor {
             transaction.commit();
         }
         client.end(ended.inTransactionOf(context.backend().status()));
-        return new Outcome(coordinator.archives());
+        return new CompletedWrite(coordinator.archives());
     }
 }

@@ -124,14 +124,14 @@ public final class ArchiveScanner implements AutoCloseable {
     }
 
     /** False if ranges and bloom filters show that no row of these files matches. */
-    public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter) {
+    public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter, ScanStats stats) {
         for (ArchiveFile file : files) {
             if (RangeCounter.allMatch(filter, file)) {
                 return true;
             }
         }
         ScanRequest scan = new ScanRequest(
-                table, new ArchiveView(files, Long.MAX_VALUE, RowIdSet.EMPTY), filter, List.of(), new ScanStats());
+                table, new ArchiveView(files, Long.MAX_VALUE, RowIdSet.EMPTY), filter, List.of(), stats);
         Opener opener = new Opener(scan, files.size());
         if (files.size() > 1 && scan.isLookUp() && store.isRemote() && !EventLoopBudget.isHurried()) {
             prefetch(opener, files, Filter.all(), FileScan::hasCandidates);
