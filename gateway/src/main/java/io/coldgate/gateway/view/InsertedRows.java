@@ -43,7 +43,7 @@ final class InsertedRows {
     }
 
     void discard(List<KeyScope> scopes) {
-        scopes.forEach(scope -> db.update("DELETE FROM " + TABLE + " WHERE " + plan.condition(scope)));
+        scopes.forEach(scope -> db.update("DELETE IGNORE FROM " + TABLE + " WHERE " + plan.condition(scope)));
     }
 
     /** The view's query over these rows. */

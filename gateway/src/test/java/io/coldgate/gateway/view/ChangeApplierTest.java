@@ -43,6 +43,7 @@ class ChangeApplierTest {
         app = new Installation(BinlogServer.server(), "applied").source("""
                 CREATE TABLE t (id INT PRIMARY KEY, k VARCHAR(9) COLLATE utf8mb4_general_ci, at DATETIME NOT NULL,
                   cost DECIMAL(8, 2), f DOUBLE, twice INT AS (id * 2) VIRTUAL);
+                CREATE TABLE mood (id INT PRIMARY KEY, k INT, sign ENUM('ok', '👎') CHARACTER SET utf8mb4, word ENUM('a', 'b'), doc JSON);
                 CREATE TABLE plain (id INT) ENGINE = MyISAM""");
         server = app.keep(new Server(BinlogServer.server().admin()));
         direct = app.direct();
@@ -188,6 +189,9 @@ class ChangeApplierTest {
             false | SELECT a.k, COUNT(*) AS n FROM t a JOIN t b USING (id) GROUP BY a.k
             false | SELECT k, COUNT(*) AS n FROM t WHERE EXISTS (SELECT 1 FROM t b WHERE b.k = t.k) GROUP BY k
             false | SELECT id AS k, cost FROM t
+            true  | SELECT k, SUM(word = 'b') AS n FROM mood GROUP BY k
+            false | SELECT k, SUM(sign <> 'ok') AS n FROM mood GROUP BY k
+            false | SELECT k, SUM(JSON_LENGTH(JSON_ARRAY(doc), '$[0]')) AS n FROM mood GROUP BY k
             """)
     void onlyExactTotalsOfOneTableAreAdditive(boolean additive, String query) {
         ViewSettings view = new ViewSettings(new TableName("applied", "v"), query, List.of("k"), Duration.ZERO);

@@ -150,7 +150,7 @@ class PurgeTest {
     @Test
     @Tag("mysql")
     void aSnapshotFromBeforeOrDuringThePurgeKeepsItsView() {
-        history(2000, "purge: {batch_rows: 500}");
+        history(1000, "purge: {batch_rows: 200}");
         app.coldgate("archive").succeeded();
         List<Client> snapshots = new ArrayList<>();
         Runnable open = () -> {
@@ -160,7 +160,7 @@ class PurgeTest {
         open.run();
         archive(new WatchedStore(), inPurge(rows -> open.run(), () -> {}));
         assertThat(snapshots)
-                .hasSize(5)
+                .hasSize(6)
                 .allSatisfy(snapshot ->
                         new Pair(snapshot, app.twin("")).assertSame(TOTALS + "\nSELECT id + 0 FROM action_log"));
     }

@@ -39,11 +39,13 @@ class SharedPlansTest {
                 INSERT INTO item WITH RECURSIVE n AS (SELECT 1 i UNION ALL SELECT i + 1 FROM n WHERE i < 300)
                   SELECT i, i DIV 10, CONCAT('é', i), i * 7 FROM n;
                 CREATE TABLE buried (PRIMARY KEY (id)) SELECT * FROM item;
+                CREATE TABLE deep (PRIMARY KEY (id)) SELECT 300 * b.id + a.id AS id, a.secret FROM item a JOIN item b ON b.id <= 3;
                 CREATE TABLE hidden (PRIMARY KEY (id)) SELECT id, name FROM item;
                 """).configure("""
                 tables:
                   plans.item: {archive_when: id <= 255}
                   plans.buried: {archive_when: id <= 255}
+                  plans.deep: {archive_when: id <= 1100}
                   plans.hidden: {archive_when: id <= 255}
                 """);
         older = app.gateway();
@@ -183,7 +185,13 @@ class SharedPlansTest {
     @Test
     void eachAccountNeedsItsOwnGrants() {
         String[] catalog = {"SELECT ON plans._coldgate_guard", "SELECT ON plans._coldgate_tombstones"};
-        app.account("narrow", "BY PASSWORD", "SELECT (id, name) ON plans.item", catalog[0], catalog[1]);
+        app.account(
+                "narrow",
+                "BY PASSWORD",
+                "SELECT (id, name) ON plans.item",
+                "SELECT (id) ON plans.deep",
+                catalog[0],
+                catalog[1]);
         Client admin = app.gateway();
         Client narrow = app.gatewayAs("narrow", "");
         for (int run = 0; run < 3; run++) {
@@ -194,6 +202,7 @@ class SharedPlansTest {
                     "SELECT id FROM item WHERE id = 5 ORDER BY secret",
                     "SELECT id FROM item WHERE id = 5 OR secret = NULL",
                     "SELECT id FROM item WHERE id < 5 OR secret = NULL",
+                    "SELECT id, secret FROM deep ORDER BY id LIMIT 600, 2",
                     "SELECT COUNT(epoch) FROM item")) {
                 assertThat(admin.rows(sql)).isNotEmpty();
                 assertThat(narrow.ask(sql).error()).as(sql).isIn(1142, 1143);

@@ -139,7 +139,9 @@ class CredentialsTest {
 
     /** Checks a token by Signature Version 4, with the tests' static credentials. */
     private static void assertSigned(String token, String address) throws GeneralSecurityException {
-        assertThat(token).startsWith(address + "/?").contains("Action=connect", "DBUser=coldgate", "X-Amz-Expires=900");
+        assertThat(token).startsWith(address + "/?").contains("Action=connect", "DBUser=coldgate");
+        // The SDK reads its clock twice, and rounds down.
+        assertThat(token).containsPattern("X-Amz-Expires=(900|899)&");
         String query = Stream.of(token.substring(token.indexOf('?') + 1).split("&"))
                 .filter(part -> !part.startsWith("X-Amz-Signature="))
                 .sorted()

@@ -73,10 +73,10 @@ public final class MergeRead {
 
     /**
      * As {@link #run}, with a cached plan. The server has not described this statement, so the query for the hot rows
-     * checks the number of columns, and names those that it would otherwise leave out.
+     * checks the number of columns, and names them all, so that their grants are checked whichever it selects.
      */
     public long runAgain(ResultSink sink) {
-        Set<Column> used = new HashSet<>(plan.groups() == null ? columns : List.of());
+        Set<Column> used = new HashSet<>();
         filter.columns().forEach(used::add);
         String unused = template.plan().named().stream()
                 .filter(column -> !used.contains(column))

@@ -249,7 +249,7 @@ public final class QueryRunner {
         for (String charset : List.of(
                 context.state().connectionCharset(),
                 Objects.requireNonNullElse(context.state().resultsCharset(), ""))) {
-            if (charset.matches("ucs2|utf16.*|utf32")) {
+            if (charset.matches("ucs2|utf16.*|utf32|swe7")) {
                 throw Refusal.SESSION_SETTING.of("the character set " + charset);
             }
         }

@@ -95,7 +95,14 @@ final class JsonTableColumn {
 
     /** Its entry in {@code COLUMNS (...)}. Without ERROR ON ERROR, MySQL makes NULL of what does not fit. */
     String definition() {
-        return "c" + index + " " + carrier() + " PATH _ascii'$[" + index + "]' ERROR ON ERROR";
+        return "c" + index + " " + carrier() + " PATH _ascii'$[" + index + "]' ERROR ON ERROR"
+                + (asHex() && type.collation() != null
+                        ? ", t" + index + " CHAR(1)" + collated() + " PATH _ascii'$.none'"
+                        : "");
+    }
+
+    private String collated() {
+        return " CHARACTER SET " + type.charset() + " COLLATE " + type.collation();
     }
 
     private String carrier() {
@@ -106,15 +113,14 @@ final class JsonTableColumn {
                             && type.precision() <= MAX_VARCHAR / 2);
             return (small ? "VARCHAR(" + MAX_VARCHAR + ")" : "LONGTEXT") + " CHARACTER SET ascii";
         }
-        String collated = " CHARACTER SET " + type.charset() + " COLLATE " + type.collation();
         return switch (type.family()) {
             case ENUM ->
                 "VARCHAR("
-                        + type.members().stream().mapToInt(String::length).max().orElse(0) + ")" + collated;
-            case SET -> "TEXT" + collated;
+                        + type.members().stream().mapToInt(String::length).max().orElse(0) + ")" + collated();
+            case SET -> "TEXT" + collated();
             // MySQL's JSON_TABLE keeps the bits beyond a whole byte among other columns' NULL marks.
             case BIT -> "BIT(" + (type.precision() + 7) / 8 * 8 + ")";
-            case TEXT -> type.declared() + collated;
+            case TEXT -> type.declared() + collated();
             case JSON -> "LONGTEXT CHARACTER SET utf8mb4";
             default -> asInstant() ? "DECIMAL(20, 6)" : type.declared().replace(" zerofill", "");
         };
@@ -154,9 +160,8 @@ final class JsonTableColumn {
                 // JSON.
                 return "LEFT(" + bytes + ", " + blobBytes + ")";
             }
-            return type.collation() == null
-                    ? bytes
-                    : "CONVERT(" + bytes + " USING " + type.charset() + ") COLLATE " + type.collation();
+            // A column that is always NULL lends its collation. COLLATE would override the other side of a comparison.
+            return type.collation() == null ? bytes : "COALESCE(" + bytes + ", j.t" + index + ")";
         }
         return type.family() == TypeFamily.JSON ? "CAST(" + name + " AS JSON)" : name;
     }

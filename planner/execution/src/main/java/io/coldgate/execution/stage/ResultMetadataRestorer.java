@@ -29,7 +29,7 @@ final class ResultMetadataRestorer extends ResultSink.Forwarding {
     /**
      * Takes the original's description wherever it is the better one.
      *
-     * @param retyped the columns computed from an ENUM or SET, whose types the rewrite has changed
+     * @param retyped the columns whose types the rewrite has changed, such as those computed from an ENUM or SET
      * @param hasParameters an expression's type can depend on one, which the server had not seen when it described it
      */
     ResultMetadataRestorer(

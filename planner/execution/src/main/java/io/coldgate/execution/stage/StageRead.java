@@ -15,6 +15,7 @@ import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.path.StagePlan;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
@@ -174,6 +175,10 @@ public final class StageRead {
                     i,
                     queryContext.columns().uses(items.get(i)).values().stream()
                             .anyMatch(ColumnResolver.Origin::isListed));
+        }
+        // A UNION is described by its temporary table, so no plan can make VARCHAR of its CHAR.
+        for (int i = 0; queryContext.structure().root().blocks().size() > 1 && i < described.size(); i++) {
+            retyped.set(i, described.get(i).type() == FieldType.STRING);
         }
         return retyped;
     }

@@ -71,8 +71,17 @@ final class ComparisonTypes {
                         archived == null
                                 ? null
                                 : Integer.toString(archived.type().scale()));
-            case TEXT, BINARY ->
+            case TEXT ->
                 archived == null ? null : new Type(family, archived.type().collationName());
+            // BINARY pads a value to its width.
+            case BINARY ->
+                archived == null
+                        ? null
+                        : new Type(
+                                family,
+                                archived.type().declared().startsWith("binary")
+                                        ? archived.type().declared()
+                                        : "");
             default -> null;
         };
     }
@@ -98,7 +107,9 @@ final class ComparisonTypes {
                 return null;
             } else if (united == null || united.equals(type)) {
                 united = type;
-            } else if (united.family() == type.family() && type.family() != TypeFamily.TEXT) {
+            } else if (united.family() == type.family()
+                    && type.family() != TypeFamily.TEXT
+                    && type.family() != TypeFamily.BINARY) {
                 united = new Type(type.family(), null);
             } else {
                 return null;

@@ -47,7 +47,7 @@ final class LikeBinder {
         String text = characters(pattern);
         if (text == null
                 || named == null
-                || named.length() > 1
+                || (escape != null && named.length() != 1)
                 || named.chars().anyMatch(c -> c == '%' || c == '_' || c >= 0x80)) {
             return Bound.UNKNOWN;
         }

@@ -72,6 +72,7 @@ public final class TypeRepairs {
             new ImplicitComparisons(context, block).check();
             conditions.check(block);
             new RowNumbers(context).check(block);
+            new UnitedBinaries(context).check(block);
         }
         sql.root().all(Call.class).stream()
                 .filter(call -> call.is("GROUP_CONCAT", "JSON_ARRAYAGG"))

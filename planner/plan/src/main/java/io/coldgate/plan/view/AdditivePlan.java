@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.repair.JsonRepairs;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
@@ -113,13 +115,20 @@ public final class AdditivePlan {
                     && select.items().stream().anyMatch(item -> name.name().equalsIgnoreCase(item.alias()));
             if (place != null
                     && name.schema() == null
-                    && ViewKeyPart.isComparable(place.column().type())) {
+                    && canBeCopied(place.column().type(), query)) {
                 inputs.add(place.column());
             } else if (!alias) {
                 return null;
             }
         }
         return List.copyOf(inputs);
+    }
+
+    /** A temporary table would lose an ENUM's labels that the server cannot print, and MariaDB's mark on JSON. */
+    private static boolean canBeCopied(ColumnType type, ViewQuery query) {
+        return ViewKeyPart.isComparable(type)
+                && (type.members().isEmpty() || type.membersKnown())
+                && !JsonRepairs.mayBeJson(type, query.sql().dialect());
     }
 
     /** The columns of an inserted row. */

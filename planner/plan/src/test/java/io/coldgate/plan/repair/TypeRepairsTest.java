@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class TypeRepairsTest {
     private static final FakeSchema SCHEMA = new FakeSchema(FakeSchema.MYSQL).withArchivedTable("""
-            CREATE TABLE t (id INT PRIMARY KEY, e ENUM('b', 'a') COLLATE utf8mb4_bin, z INT(4) UNSIGNED ZEROFILL, d DATE NOT NULL, v VARBINARY(9), b BLOB)""");
+            CREATE TABLE t (id INT PRIMARY KEY, e ENUM('b', 'a') COLLATE utf8mb4_bin, z INT(4) UNSIGNED ZEROFILL, d DATE NOT NULL, v VARBINARY(9), b BLOB, f BINARY(4))""");
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
@@ -32,7 +32,8 @@ class TypeRepairsTest {
             e FROM t GROUP BY ROLLUP (e)           | e FROM t GROUP BY ROLLUP (M0, #e, e, M1) HAVING GROUPING(M0) = GROUPING(M1)
             id FROM t GROUP BY id, e WITH ROLLUP HAVING id OR 1 | id FROM t GROUP BY id, M0, #e, e, M1 WITH ROLLUP HAVING (id OR 1) AND GROUPING(M0) = GROUPING(M1)
             CONCAT(z), HEX(z), z + 1 FROM t        | CONCAT(LPAD(z, GREATEST(4, LENGTH(z)), '0')), HEX(z), z + 1 FROM t
-            JSON_ARRAY(v), CAST(v AS JSON) FROM t  | JSON_ARRAY(LEFT(v, 9)), CAST(LEFT(v, 9) AS JSON) FROM t
+            JSON_ARRAY(v), CAST(v AS JSON) FROM t  | JSON_ARRAY(v), CAST(v AS JSON) FROM t
+            JSON_OBJECT('a', (b)), CAST(b AS JSON) FROM t | JSON_OBJECT('a', (b)), CAST(b AS JSON) FROM t
             b, JSON_ARRAY(HEX(b), b = 1) FROM t    | b, JSON_ARRAY(HEX(b), b = 1) FROM t
             JSON_ARRAY(CAST(b AS CHAR)) FROM t     | JSON_ARRAY(CAST(b AS CHAR)) FROM t
             JSON_ARRAY(CONVERT(b USING ascii)) FROM t | JSON_ARRAY(CONVERT(b USING ascii)) FROM t
@@ -54,11 +55,8 @@ class TypeRepairsTest {
             ENUM column e     ; id FROM t WHERE e IS STRANGE
             ENUM column e     ; MAX(e) + 1 FROM t GROUP BY id
             ZEROFILL column z ; JSON_ARRAY(z) FROM t
-            binary column b   ; JSON_OBJECT('a', (b)) FROM t
-            binary column b   ; CAST(b AS JSON) FROM t
-            binary column b   ; JSON_ARRAY(CONVERT(b USING binary)) FROM t
-            binary column b   ; JSON_ARRAY((SELECT MAX(b) FROM t))
-            binary column v   ; JSON_ARRAYAGG(x) FROM (SELECT 'a' AS x UNION SELECT CONCAT(v) FROM t) u
+            column f          ; JSON_ARRAY((SELECT MAX(f) FROM t))
+            column f          ; JSON_ARRAYAGG(f) FROM (SELECT * FROM t UNION SELECT * FROM t) u
             STRANGE           ; id FROM t WHERE d IS NULL AND id IS STRANGE
             WITH ROLLUP LIMIT ; a.e FROM t a, t b GROUP BY a.e WITH ROLLUP LIMIT 1
             DEFAULT(id)       ; DEFAULT(a.id) FROM t a LEFT JOIN t b ON TRUE
