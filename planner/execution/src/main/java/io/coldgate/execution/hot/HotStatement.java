@@ -198,7 +198,7 @@ public final class HotStatement {
                         && SIMPLE.matcher(text.value()).matches()
                 : value instanceof Constant.Exact
                         || value instanceof Constant.Moment
-                        || value instanceof Constant.Bytes
+                        || (value instanceof Constant.Bytes && strings == Operand.Strings.AS_BYTES)
                         || value == Constant.Special.NULL;
     }
 }
