@@ -2,6 +2,10 @@ package io.coldgate.gateway.e2e.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.schema.IdentityCatalog;
+import io.coldgate.archive.schema.TableIdentity;
+import io.coldgate.core.mysql.Server;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.server.GatewayService;
@@ -164,6 +168,53 @@ class WritableReplicaTest {
         Replicas.awaitCaughtUp(source, copy);
         Replicas.promote(source);
         assertThat(reliesOnFences(old)).isFalse();
+    }
+
+    @Test
+    void aReplicaAtTheOwnersAddressClaimsNoJobsUntilItIsPromoted() throws IOException {
+        name.moveTo(copy.admin().port());
+        GatewayService gateway = serve(name.port());
+        Client client = connect(gateway);
+        for (int poll = 0; poll < 5; poll++) {
+            assertThat(reliesOnFences(gateway)).isFalse();
+            assertThat(client.ask("UPDATE t SET v = 1 WHERE id = 2").message()).contains("is a replica");
+        }
+        assertThat(tablesClaimedByCopy()).isZero();
+
+        Replicas.promote(copy);
+
+        Servers.await("the claim", () -> reliesOnFences(gateway));
+    }
+
+    @Test
+    void anArchiveWithoutItsManifestIsNotClaimed() throws IOException {
+        Path manifest = app.parquetFiles().get(0).resolveSibling(Manifest.NAME);
+        purge("later", 4);
+        Replicas.awaitCaughtUp(copy, source);
+        Files.delete(manifest);
+        Replicas.promote(copy);
+        name.moveTo(copy.admin().port());
+
+        GatewayService gateway = serve(name.port());
+
+        Servers.await("the other table's claim", () -> !reliesOnFences(gateway) && tablesClaimedByCopy() > 0);
+        assertThat(reliesOnFences(gateway)).isFalse();
+        assertThat(tablesClaimedByCopy()).isOne();
+    }
+
+    private static long tablesClaimedByCopy() {
+        List<String> original = jobServers(source);
+        return jobServers(copy).stream()
+                .filter(server -> !original.contains(server))
+                .count();
+    }
+
+    private static List<String> jobServers(LocalServer on) {
+        try (Server server = new Server(on.admin())) {
+            return server.call(db -> IdentityCatalog.inSchema(db, "copied").values().stream()
+                    .map(TableIdentity::jobServer)
+                    .toList());
+        }
     }
 
     @Test

@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Works out the {@link ServerRole} at each poll, from the server that each table's identity names as that of its jobs. After a
- * failover, the identities still name the old server. If the owner's address leads here, the next job will run here too, and
- * the tracker records that in the background. Not thread-safe.
+ * failover, the identities still name the old server. If this one has no source and the manifest's owner leads here, the next
+ * job will run here too, and the tracker records that in the background. Not thread-safe.
  */
 public final class ServerRoleTracker {
     private static final Logger LOG = LoggerFactory.getLogger(ServerRoleTracker.class);
@@ -76,9 +76,12 @@ public final class ServerRoleTracker {
         bySchema = now;
         List<ArchivedTable> foreign =
                 now.values().stream().flatMap(read -> read.foreign().stream()).toList();
-        claimIfDue(foreign.stream()
-                .filter(table -> !ownedElsewhere.contains(table.prefix()))
-                .toList());
+        // A replica can have the owner's address too, as when each host calls its own server localhost.
+        if (!catalogs.hasSource()) {
+            claimIfDue(foreign.stream()
+                    .filter(table -> !ownedElsewhere.contains(table.prefix()))
+                    .toList());
+        }
         log(catalogs.hasSource(), foreign);
         return new ServerRole(
                 false,
@@ -119,13 +122,13 @@ public final class ServerRoleTracker {
             }
             String address = shard.owner();
             for (ArchivedTable table : tables) {
-                if (Manifest.head(shard.store(), table.prefix())
-                        .filter(head -> !head.owner().equals(address))
-                        .isPresent()) {
-                    ownedElsewhere.add(table.prefix());
-                } else {
-                    named.call(db -> new IdentityCatalog(db, table).recordJobServer());
-                }
+                Manifest.head(shard.store(), table.prefix()).ifPresent(head -> {
+                    if (head.owner().equals(address)) {
+                        named.call(db -> new IdentityCatalog(db, table).recordJobServer());
+                    } else {
+                        ownedElsewhere.add(table.prefix());
+                    }
+                });
             }
         } catch (ColdgateException e) {
             LOG.debug("shard {}: cannot tell whether jobs run on this server: {}", shard.name(), e.getMessage());
