@@ -14,6 +14,7 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.jobs.coordination.GuardRequest;
 import io.coldgate.jobs.rows.NoWaitRows;
 import io.coldgate.jobs.rows.SourceTable;
 import java.util.BitSet;
@@ -53,9 +54,12 @@ class PurgeBatchTest {
                     new long[] {stored.hashAt(position)},
                     new BitSet());
 
-            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(new PurgeBatch.Counts(1, 0));
-            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(PurgeBatch.Counts.NOTHING);
-            assertThatThrownBy(() -> row.apply(2).apply(db, catalog, source, () -> {}))
+            PurgeContention contention = new PurgeContention(new GuardRequest(db, table));
+            assertThat(row.apply(0).apply(db, catalog, source, contention, () -> {}))
+                    .isEqualTo(new PurgeBatch.Counts(1, 0));
+            assertThat(row.apply(0).apply(db, catalog, source, contention, () -> {}))
+                    .isEqualTo(PurgeBatch.Counts.NOTHING);
+            assertThatThrownBy(() -> row.apply(2).apply(db, catalog, source, contention, () -> {}))
                     .hasMessageContaining("another purge");
             assertThat(new GuardCatalog(db, table).tombstones().stream()).isEmpty();
             assertThat(app.direct().value("SELECT GROUP_CONCAT(id) FROM t")).isEqualTo("2,3");

@@ -48,6 +48,7 @@ class HotRowsOnReplicaTest {
                     SELECT i, i % 7 FROM s;
                 CREATE TABLE note (PRIMARY KEY (id)) SELECT * FROM t;
                 CREATE TABLE moving (PRIMARY KEY (id)) SELECT * FROM t;
+                CREATE TABLE paused (PRIMARY KEY (id)) SELECT * FROM t;
                 """);
         configure(100).purge();
         Replicas.awaitCaughtUp(replica, primary);
@@ -148,6 +149,34 @@ class HotRowsOnReplicaTest {
             assertThat(commands).isEqualTo(2);
             locker.run("UNLOCK TABLES");
             pair.assertSame(read);
+        }
+    }
+
+    @Test
+    void noReadGoesOnTrialDuringAPurge() {
+        String read = "SELECT SUM(n) FROM paused WHERE id > 195";
+        app.configure("purge: {batch_rows: 1}\ntables: {standby.paused: {archive_when: id <= 2}}");
+        try (Pair pair = pair("");
+                Client locker = app.direct();
+                Client direct = app.direct()) {
+            locker.run("BEGIN", "SELECT * FROM paused WHERE id = 2 FOR UPDATE");
+            CompletableFuture<Installation> purge = Installation.background(app::purge);
+            Servers.await(
+                    "the first batch",
+                    () -> direct.value("SELECT COUNT(*) FROM paused").equals("199"));
+            Replicas.awaitCaughtUp(replica, primary);
+            reader.endpoints().get(0).started().catalogCache().refresh();
+
+            for (int i = 0; i < 5; i++) {
+                pair.assertSame(read);
+                assertThat(pair.gateway().path()).isEqualTo("merge");
+            }
+            assertThat(extraCommands(pair, read)).isZero();
+
+            locker.run("COMMIT");
+            purge.join();
+            Replicas.awaitCaughtUp(replica, primary);
+            awaitRelayed(pair, read, 1);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.coldgate.gateway.e2e.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
@@ -13,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -20,10 +23,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A relayed statement takes no lock on the guard. Its own locks still keep a load out, and it never loses to a purge. */
+/** A relayed statement takes no lock on the guard. Its own locks still keep a load out, and it never loses to a job. */
 @Tag("mysql")
 class RelayedLocksTest {
-    private static final List<String> ARCHIVED = List.of("locked", "deleted", "by_row", "by_index", "by_guard");
+    private static final List<String> ARCHIVED =
+            List.of("locked", "deleted", "by_row", "by_index", "by_guard", "queue", "restored", "loaded");
     private static Installation app;
 
     @BeforeAll
@@ -100,12 +104,7 @@ class RelayedLocksTest {
             configure(List.of(table), "id <= 20");
             StringWriter notes = new StringWriter();
             CompletableFuture<Program> purge = Installation.background(() -> app.coldgate(notes, "archive", "--purge"));
-            Servers.await(
-                    "the purge to meet the lock",
-                    () -> notes.toString().contains("paused")
-                            || !direct.rows(
-                                            "SHOW GLOBAL STATUS WHERE Variable_name = 'Innodb_row_lock_current_waits' AND Value > 0")
-                                    .isEmpty());
+            Servers.await("the purge to meet the lock", () -> hasMetLock(notes, direct));
 
             client.run(second, "COMMIT");
 
@@ -114,6 +113,90 @@ class RelayedLocksTest {
             assertThat(Integer.parseInt(direct.value("SELECT COUNT(*) FROM " + table)))
                     .isLessThanOrEqualTo(12);
         }
+    }
+
+    /** The workers' scans pass over the rows that await the purge, and one of them always has those locked. */
+    @Test
+    void aPurgeGetsPastRelayedStatementsThatTakeTurnsAtItsRows() {
+        String next = "SELECT id FROM queue WHERE v = 1 ORDER BY id LIMIT 1 FOR UPDATE";
+        AtomicBoolean stop = new AtomicBoolean();
+        List<Client> clients = Stream.generate(app::gateway).limit(3).toList();
+        clients.get(0).run("UPDATE queue SET v = 1 WHERE id > 25");
+        for (Client client : clients) {
+            beginWithRelayed(client, next);
+            client.run("COMMIT");
+        }
+        List<CompletableFuture<Boolean>> workers = clients.stream()
+                .map(client -> Installation.background(() -> {
+                    while (!stop.get()) {
+                        client.run("BEGIN", next, "DO SLEEP(0.05)", "COMMIT");
+                    }
+                    return true;
+                }))
+                .toList();
+        configure(List.of("queue"), "id <= 20");
+        CompletableFuture<Program> purge = Installation.background(() -> app.coldgate("archive", "--purge"));
+        try {
+            Servers.await("the purge", purge::isDone);
+        } finally {
+            stop.set(true);
+            workers.forEach(CompletableFuture::join);
+        }
+
+        purge.join().succeeded();
+        assertThat(app.direct().value("SELECT COUNT(*) FROM queue")).isEqualTo("10");
+        beginWithRelayed(clients.get(0), next);
+        clients.forEach(Client::close);
+    }
+
+    @Test
+    void aClientIsNotTheVictimOfADeadlockWithARestore() {
+        assumeFalse(Servers.isMySql(), "MySQL cannot insert without waiting for a gap");
+        configure(List.of("restored"), "id <= 10");
+        try (Client client = app.gateway()) {
+            beginWithRelayed(client, "UPDATE restored SET v = 1 WHERE id > 10 AND id < 13");
+
+            thawBehind(client, "restored", "restore", "restored", "--where", "id <= 5");
+
+            assertThat(client.rows("SELECT id FROM restored WHERE v = 1 ORDER BY id"))
+                    .containsExactly(List.of("7"), List.of("11"), List.of("12"));
+            assertThat(app.direct().value("SELECT COUNT(*) FROM restored WHERE id <= 5"))
+                    .isEqualTo("5");
+        }
+    }
+
+    @Test
+    void aClientIsNotTheVictimOfADeadlockWithALoad() throws IOException {
+        configure(List.of("loaded"), "id <= 20");
+        Path file = Files.writeString(app.file().resolveSibling("loaded.csv"), "id,k,v\n14,14,2\n15,15,2\n");
+        try (Client client = app.gateway()) {
+            // A load waits for the transactions of higher levels before it takes the guard.
+            client.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+            beginWithRelayed(client, "UPDATE loaded SET v = 1 WHERE id = 15");
+
+            thawBehind(client, "loaded", "load", "loaded", file.toString());
+
+            assertThat(client.rows("SELECT id, v FROM loaded WHERE v > 0 ORDER BY id"))
+                    .containsExactly(List.of("7", "1"), List.of("14", "2"), List.of("15", "2"));
+        }
+    }
+
+    /** Once the job has met the client's lock, the client changes an archived row, for which it needs the guard. */
+    private static void thawBehind(Client client, String table, String... command) {
+        StringWriter notes = new StringWriter();
+        CompletableFuture<Program> job = Installation.background(() -> app.coldgate(notes, command));
+        try (Client direct = app.direct()) {
+            Servers.await("the job to meet the lock", () -> hasMetLock(notes, direct));
+        }
+        client.run("UPDATE " + table + " SET v = 1 WHERE id = 7", "COMMIT");
+        job.join().succeeded();
+    }
+
+    private static boolean hasMetLock(StringWriter notes, Client direct) {
+        return notes.toString().contains("paused")
+                || !direct.rows(
+                                "SHOW GLOBAL STATUS WHERE Variable_name = 'Innodb_row_lock_current_waits' AND Value > 0")
+                        .isEmpty();
     }
 
     @Test

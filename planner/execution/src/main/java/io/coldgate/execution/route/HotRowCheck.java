@@ -320,6 +320,9 @@ final class HotRowCheck {
             if (template.facts().query() && session.mayHaveThawed(archive)) {
                 return null;
             }
+            if (archive.isGuardRequested() && mayLock(statement, decision)) {
+                return null;
+            }
             if (stage == Stage.PLANNING && archive.table().intent() == null) {
                 archive.requireUnchanged();
             }
@@ -334,6 +337,12 @@ final class HotRowCheck {
         return locks && statement.state().snapshotIsolation() && run.mayHaveMissedErasure()
                 ? null
                 : holdFences(template, version, locks);
+    }
+
+    private static boolean mayLock(HotStatement statement, RoutingDecision decision) {
+        return TrialRules.locks(decision.summary())
+                || !statement.isStateKnown()
+                || statement.state().isolation().equals("SERIALIZABLE");
     }
 
     /** Whether a read that only its bound on NOW() clears goes on trial, to be confirmed by the session's own time. */

@@ -5,6 +5,7 @@ import io.coldgate.execution.hot.TemplateRun;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,18 @@ record TrialRules(ReadContext readContext, SessionTracker session) {
                 && !run.statement().state().auroraReadCommitted()
                 && !session.maybeUncommitted()
                 && !session.maybeLockedTables()
+                && !isPurging(run)
                 && !run.template().recent().skipsTrial();
+    }
+
+    /** Each batch puts the guard ahead of the cached files, which the event loop cannot read again. So the trial would fail. */
+    private static boolean isPurging(TemplateRun run) {
+        for (ArchiveHandle archive : run.template().archives()) {
+            if (archive.isPurging()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether a read leaves no trace, and uses no table that needs a {@link ReplicaReadCheck}. */

@@ -432,6 +432,18 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         }
     }
 
+    /** Whether, at the last poll, a job wanted every locking statement to share the guard. */
+    public boolean isGuardRequested() {
+        CatalogPoll.Table last = polled;
+        return last != null && last.guardRequested();
+    }
+
+    /** Whether, at the last poll, a purge or a load was under way. */
+    public boolean isPurging() {
+        CatalogPoll.Table last = polled;
+        return last != null && last.guard().purging();
+    }
+
     /** Changes whenever the table's archive job does. */
     public String jobVersion() {
         CatalogPoll.Table last = polled;

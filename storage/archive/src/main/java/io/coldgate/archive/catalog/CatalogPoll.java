@@ -27,8 +27,9 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
      * @param definition the fingerprint of the {@link ArchivedTable} and its identity
      * @param keyIndex the fingerprint of the key index's segments
      * @param job the fingerprint of the last archive job
+     * @param guardRequested whether a job wants every locking statement to share the guard
      */
-    public record Table(String definition, GuardRow guard, String keyIndex, String job) {}
+    public record Table(String definition, GuardRow guard, String keyIndex, String job, boolean guardRequested) {}
 
     /**
      * The polls, in the order of the catalogs, and the server's role.
@@ -42,6 +43,9 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
 
     /** Followed by a fence's id, this names the lock of a fence that blocks names. */
     public static final String LOCK = "coldgate holding ";
+
+    /** Followed by a table's id, this names the lock by which a job asks that locking statements share the guard. */
+    public static final String GUARD_REQUEST = "coldgate guard ";
 
     /** An SQL condition that holds for a fence which blocks names, once its statement's connection has ended. */
     public static final String ABANDONED = "IS_FREE_LOCK(CONCAT('" + LOCK + "', fence_id))";
@@ -67,7 +71,7 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
                 .toList();
         List<Boolean> server = new ArrayList<>();
         String query = "SELECT " + SERVER + ", 0, '', '', '', " + DbConnection.READ_ONLY + ", @@innodb_read_only, "
-                + SOURCES + ", " + (catalogs.isEmpty() ? HEARTBEATS : "0") + ", 0"
+                + SOURCES + ", " + (catalogs.isEmpty() ? HEARTBEATS : "0") + ", 0, 0"
                 + IntStream.range(0, catalogs.size())
                         .mapToObj(i -> select(i, catalogs.get(i)))
                         .collect(joining());
@@ -86,7 +90,9 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
             } else {
                 GuardRow guard = new GuardRow(
                         row.getLong(6), row.getLong(7) != 0, row.getLong(8), row.getLong(9), row.getLong(10));
-                poll.tables.put(row.getLong(2), new Table(row.getString(3), guard, row.getString(4), row.getString(5)));
+                poll.tables.put(
+                        row.getLong(2),
+                        new Table(row.getString(3), guard, row.getString(4), row.getString(5), row.getLong(11) != 0));
             }
             return true;
         });
@@ -108,11 +114,12 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
                 + " COALESCE((SELECT CONCAT_WS(' ', job_id, CRC32(state), cutoff_micros) FROM "
                 + CatalogTables.sql(schema, CatalogTables.JOBS) + ofTable + " ORDER BY job_id DESC LIMIT 1), ''),"
                 + GuardRow.COLUMNS.stream().map(column -> " g." + column).collect(joining(","))
-                + " FROM " + CatalogTables.sql(schema, CatalogTables.TABLES) + " t LEFT JOIN "
+                + ", IS_USED_LOCK(CONCAT('" + GUARD_REQUEST + "', t.table_id)) IS NOT NULL" + " FROM "
+                + CatalogTables.sql(schema, CatalogTables.TABLES) + " t LEFT JOIN "
                 + CatalogTables.sql(schema, CatalogTables.GUARD) + " g USING (table_id) WHERE t.dropped_at IS NULL"
                 + (parts.names().contains(CatalogTables.FENCES)
                         ? " UNION ALL SELECT " + index + ", table_id, '" + FENCE
-                                + "', held_schema, held_name, fence_id, held_reads, 0, 0, 0 FROM "
+                                + "', held_schema, held_name, fence_id, held_reads, 0, 0, 0, 0 FROM "
                                 + CatalogTables.sql(schema, CatalogTables.FENCES) + " WHERE held_name IS NULL OR NOT "
                                 + ABANDONED
                         : "");

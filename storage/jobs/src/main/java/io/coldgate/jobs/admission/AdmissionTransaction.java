@@ -18,7 +18,9 @@ import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.Values;
+import io.coldgate.jobs.coordination.GuardRequest;
 import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.rows.NoWaitRows;
 import io.coldgate.jobs.rows.PurgeSafetyCheck;
 import io.coldgate.jobs.rows.SourceTable;
 import java.time.ZoneOffset;
@@ -181,6 +183,7 @@ public final class AdmissionTransaction {
         private final DbConnection db;
         private final ConflictPolicy conflicts;
         private final RowIdSet dead;
+        private final GuardRequest guardRequest;
 
         /** For each unique key, by slot. */
         private final List<Map<Integer, HotRow>> hot = new ArrayList<>();
@@ -193,10 +196,11 @@ public final class AdmissionTransaction {
             this.db = db;
             this.conflicts = conflicts;
             this.dead = dead;
+            this.guardRequest = new GuardRequest(db, table);
         }
 
         Admission.RowCounts run() {
-            IntStream.range(0, keys.size()).forEach(key -> hot.add(lockHotRows(key)));
+            IntStream.range(0, keys.size()).forEach(key -> hot.add(guardRequest.makeIfLost(() -> lockHotRows(key))));
             IntStream.range(0, children.size()).forEach(this::findOrphans);
             // From here on no DDL can change the table before the commit.
             SourceTable.unchanged(db, table.layout());
@@ -220,9 +224,10 @@ public final class AdmissionTransaction {
             String select = columns.stream()
                     .map(column -> column.readExpression() + " AS _coldgate_value")
                     .collect(joining(", ", "SELECT ", from(key)));
+            String locking = NoWaitRows.sharing(batch.shard().server().version());
             Map<Integer, HotRow> found = new HashMap<>();
             for (String condition : probes.get(index)) {
-                db.stream(select + condition + " LOCK IN SHARE MODE", result -> {
+                db.stream(select + condition + locking, result -> {
                     @Nullable Object[] row = new Object[table.layout().columns().size()];
                     for (int i = 0; i < columns.size(); i++) {
                         row[columns.get(i).position()] =
@@ -335,11 +340,17 @@ public final class AdmissionTransaction {
             batches(buried.stream().sorted().toList()).forEach(new GuardCatalog(db, table)::settle);
             if (!deleted.isEmpty()) {
                 new PurgeSafetyCheck(db, table.layout()).requireNone();
-                batches(List.copyOf(deleted.values()))
-                        .forEach(some -> db.update(
-                                "DELETE /* coldgate load */ " + table.name().sql() + from(keys.get(0))
-                                        + RowInserts.anyOf(table.layout().key(), some, ZoneOffset.UTC)));
+                batches(List.copyOf(deleted.values())).forEach(some -> guardRequest.makeIfLost(() -> delete(some)));
             }
+        }
+
+        private long delete(List<List<Object>> hotKeys) {
+            String rows = from(keys.get(0)) + RowInserts.anyOf(table.layout().key(), hotKeys, ZoneOffset.UTC);
+            // MySQL's DELETE would wait for a client that shares a row's lock.
+            db.number("SELECT COUNT(*)" + rows + " FOR UPDATE NOWAIT");
+            return NoWaitRows.write(
+                    db,
+                    () -> db.update("DELETE /* coldgate load */ " + table.name().sql() + rows));
         }
     }
 }

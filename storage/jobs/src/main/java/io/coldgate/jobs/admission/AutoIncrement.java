@@ -20,7 +20,9 @@ import io.coldgate.jobs.PacketLimit;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.access.Grants;
 import io.coldgate.jobs.coordination.Backoff;
+import io.coldgate.jobs.coordination.GuardRequest;
 import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.rows.NoWaitRows;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.Collections;
@@ -118,6 +120,7 @@ public final class AutoIncrement {
     private boolean passThrough(DbConnection db, Backoff backoff, ArchivedTable table, @Nullable Object[] row) {
         RowInserts.enter(db);
         GuardCatalog guard = new GuardCatalog(db, table);
+        GuardRequest request = new GuardRequest(db, table);
         TableLayout layout = table.layout();
         try {
             backoff.transaction(() -> {
@@ -125,7 +128,10 @@ public final class AutoIncrement {
                 Ownership.requireSameLayout(table, guard.lock());
                 guard.settle(List.of());
                 new RowInserts(layout, live)
-                        .statements(Collections.singletonList(row), sql -> db.update(PacketLimit.fitting(db, sql)));
+                        .statements(
+                                Collections.singletonList(row),
+                                sql -> request.makeIfLost(
+                                        () -> NoWaitRows.write(db, () -> db.update(PacketLimit.fitting(db, sql)))));
                 db.update("DELETE FROM " + live.name().sql() + " WHERE "
                         + RowInserts.anyOf(layout.key(), List.of(layout.keyOf(row)), ZoneOffset.UTC));
             });

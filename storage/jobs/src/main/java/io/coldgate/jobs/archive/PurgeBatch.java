@@ -31,9 +31,11 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
     /**
      * Does nothing if the batch has been applied before. It waits only for the guard, while it holds no other lock.
      *
+     * @param contention hears of each row lock that the batch loses
      * @param stillSafe runs once the rows are locked, when no DDL can change the table any more, and throws to stop
      */
-    Counts apply(DbConnection db, FileCatalog catalog, NoWaitRows source, Runnable stillSafe) {
+    Counts apply(
+            DbConnection db, FileCatalog catalog, NoWaitRows source, PurgeContention contention, Runnable stillSafe) {
         source.chooseIsolation();
         return db.transaction(() -> {
             int mark = catalog.lockForPurge(file);
@@ -44,7 +46,7 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
                 throw new ColdgateException(
                         "another purge is working on the same file; run the command again when it has ended");
             }
-            Map<Tuple, Long> live = source.lock(keys);
+            Map<Tuple, Long> live = contention.attempt(() -> source.lock(keys));
             stillSafe.run();
             List<List<Object>> same = new ArrayList<>();
             List<Integer> kept = new ArrayList<>();
@@ -58,7 +60,7 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
             }
             // The catalog is written first, so that a binlog reader knows a purge by its first event.
             catalog.advance(file, start, start + keys.size(), kept);
-            long deleted = source.delete(same);
+            long deleted = contention.attempt(() -> source.delete(same));
             if (deleted != same.size()) {
                 throw new ColdgateException("a purge batch matched " + deleted + " rows instead of " + same.size()
                         + " and was rolled back; please report this");

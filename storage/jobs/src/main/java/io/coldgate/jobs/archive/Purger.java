@@ -17,6 +17,7 @@ import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.archive.PurgeBatch.Counts;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
+import io.coldgate.jobs.coordination.GuardRequest;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.rows.NoWaitRows;
@@ -47,6 +48,7 @@ final class Purger {
     private final JobCatalog jobs;
     private final Backoff backoff;
     private final PurgePace pace;
+    private final PurgeContention contention;
     private long restUntilNanos = System.nanoTime();
 
     /** @param db a connection that is used for nothing else, as its session settings change */
@@ -67,6 +69,7 @@ final class Purger {
         this.jobs = new JobCatalog(db, table);
         this.backoff = new Backoff(db, table.name(), "purge", progress, reason -> jobs.setPaused(job, reason));
         this.pace = new PurgePace(roundTrip(db));
+        this.contention = new PurgeContention(new GuardRequest(db, table));
     }
 
     private static Duration roundTrip(DbConnection db) {
@@ -165,7 +168,8 @@ final class Purger {
         Threads.sleep(Duration.ofNanos(Math.max(0, restUntilNanos - System.nanoTime())));
         return backoff.throttledWithoutWaiting(throttle, () -> {
             long start = System.nanoTime();
-            Counts counts = batch.apply(db, files, source, hazards::requireNone);
+            Counts counts = batch.apply(db, files, source, contention, hazards::requireNone);
+            contention.batchDone();
             long end = System.nanoTime();
             restUntilNanos = end
                     + pace.after(batch.keys().size(), Duration.ofNanos(end - start), throttle.clientsActive())

@@ -30,6 +30,8 @@ import io.coldgate.core.value.Values;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.PacketLimit;
 import io.coldgate.jobs.coordination.Backoff;
+import io.coldgate.jobs.coordination.Fence;
+import io.coldgate.jobs.coordination.GuardRequest;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.ddl.TableChanges;
@@ -38,6 +40,7 @@ import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.LostArchive;
 import io.coldgate.jobs.lifecycle.TableHold;
 import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.rows.NoWaitRows;
 import io.coldgate.jobs.rows.RowMatcher;
 import io.coldgate.jobs.rows.RowSelection;
 import io.coldgate.jobs.rows.SourceTable;
@@ -64,6 +67,7 @@ public final class Restorer {
     private final ArchivedTable table;
     private final TableLayout layout;
     private final GuardCatalog guard;
+    private final GuardRequest guardRequest;
     private final RowInserts inserts;
     private final List<ParentLookup> foreignKeys;
     private final SourceTable source;
@@ -89,6 +93,7 @@ public final class Restorer {
         this.layout = table.layout();
         this.throttle = throttle;
         this.guard = new GuardCatalog(db, table);
+        this.guardRequest = new GuardRequest(db, table);
         this.inserts = new RowInserts(layout, SourceTable.unchanged(db, layout));
         this.foreignKeys = ParentLookup.of(layout, ServerObjects.foreignKeys(db));
         this.source = new SourceTable(db, layout, new JobRecord.Cutoff(0, ZoneOffset.UTC));
@@ -154,6 +159,11 @@ public final class Restorer {
             if (all) {
                 TableHold.place(shard, table.name());
                 JobCloser.abandonOpenJob(context.shard(), db, table, context.progress());
+            }
+            if (!shard.server().version().mariaDb()) {
+                // MySQL cannot insert without waiting, so a client must not hold a gap and then ask for the guard.
+                guardRequest.make();
+                Fence.pass(shard, db, table, Fence.Change.FILES, backoff);
             }
             knownEpoch = guard.read().epoch();
             ArchiveView view = ArchiveView.current(db, table);
@@ -285,7 +295,10 @@ public final class Restorer {
 
     private void insert(List<@Nullable Object[]> rows) {
         try {
-            inserts.statements(rows, sql -> db.update(PacketLimit.fitting(db, sql)));
+            inserts.statements(
+                    rows,
+                    sql -> guardRequest.makeIfLost(
+                            () -> NoWaitRows.write(db, () -> db.update(PacketLimit.fitting(db, sql)))));
         } catch (DatabaseException e) {
             throw e.code() != DUPLICATE_KEY
                     ? e

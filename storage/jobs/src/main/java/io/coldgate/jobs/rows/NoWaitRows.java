@@ -11,6 +11,7 @@ import io.coldgate.core.value.Tuple;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,12 +63,22 @@ public final class NoWaitRows {
             secondaryIndexes().forEach(parts -> lockEntries(parts, keys));
             return source.delete(keys);
         }
-        db.update("SET @coldgate_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 0");
+        return write(db, () -> source.delete(keys));
+    }
+
+    /** Runs writes that fail at once on a client's lock, where the server allows that. MySQL's wait for a second. */
+    public static <T> T write(DbConnection db, Supplier<T> writes) {
+        db.update("SET @coldgate_wait = @@innodb_lock_wait_timeout /*M! , innodb_lock_wait_timeout = 0 */");
         try {
-            return source.delete(keys);
+            return writes.get();
         } finally {
             db.update("SET innodb_lock_wait_timeout = @coldgate_wait");
         }
+    }
+
+    /** What ends a query that shares its rows' locks, and fails at once if it cannot. */
+    public static String sharing(ServerVersion version) {
+        return version.mariaDb() ? " LOCK IN SHARE MODE NOWAIT" : " FOR SHARE NOWAIT";
     }
 
     /** Leaves out the indexes in which a row cannot be looked up by its columns. */
