@@ -80,6 +80,8 @@ class FirstPagesTest {
                 SELECT l.id, u.name FROM log l LEFT JOIN users u ON u.id = l.user_id ORDER BY l.at DESC, l.id DESC LIMIT 80, 20
                 SELECT l.id, u.name $JOINED ORDER BY l.id DESC LIMIT 600
                 SELECT id, UPPER(note) /* shown */, cost /* twice */ * 2 FROM log WHERE note LIKE '%ab%' ORDER BY 1 DESC LIMIT 5
+                SELECT DISTINCT log.* FROM log WHERE kind = 'a' OR cost > 5 ORDER BY id DESC LIMIT 10
+                SELECT DISTINCT at, user_id FROM log ORDER BY at DESC, user_id LIMIT 10
                 SELECT DISTINCT l.at, u.team $JOINED ORDER BY l.at DESC, u.team LIMIT 10
                 SELECT l.id AS k, COUNT(*) $JOINED GROUP BY l.id ORDER BY k DESC LIMIT 10
                 SELECT l.id, (SELECT COUNT(*) FROM line WHERE log_id = l.id) FROM log l ORDER BY l.id DESC LIMIT 10
@@ -132,6 +134,7 @@ class FirstPagesTest {
                 SELECT id FROM log WHERE note LIKE '%abc%' ORDER BY id DESC LIMIT 20
                 SELECT id FROM log WHERE note LIKE '%nowhere%' ORDER BY id DESC LIMIT 20
                 SELECT l.id $JOINED WHERE u.team + 0 = 1 ORDER BY l.id LIMIT 8
+                SELECT at, COUNT(*) FROM log GROUP BY at ORDER BY at LIMIT 3
                 SELECT DISTINCT l.at, u.team $JOINED ORDER BY l.at, u.team LIMIT 10
                 SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id ORDER BY l.id, n.n LIMIT 10
                 SELECT * FROM named ORDER BY id LIMIT 10

@@ -45,6 +45,7 @@ public final class PagedRead {
     private final QueryContext query;
     private final ReadSnapshot snapshot;
     private final List<FirstRows> blocks;
+    private @Nullable StagePlan wholePlan;
     private @Nullable Long foundRows;
 
     public PagedRead(ReadContext readContext, StatementContext context, CatalogSnapshot catalog, QueryContext query) {
@@ -58,7 +59,7 @@ public final class PagedRead {
     }
 
     public List<ExplainRow> explain(List<ResultColumn> described) {
-        StagePlan plan = new StagePlan(query);
+        StagePlan plan = wholePlan();
         return stage(query, plan, described)
                 .explain(table ->
                         blocks.stream().anyMatch(block -> block.table().equals(table) && !isExact(plan, block)));
@@ -80,14 +81,17 @@ public final class PagedRead {
         return blocks.stream().anyMatch(block -> block.block().countsFoundRows());
     }
 
-    /** Returns what {@code FOUND_ROWS()} should say next, or null if the server knows. */
-    public @Nullable Long run(List<ResultColumn> described, ResultSink client) {
-        PageSink sink = new PageSink(snapshot.hiddenFrom(client));
-        StagePlan whole = new StagePlan(query);
+    public boolean hasFirstRows() {
+        return !blocks.isEmpty();
+    }
+
+    /** Returns false, having sent nothing, if the statement is better answered from all its rows. */
+    public boolean runFirstRows(List<ResultColumn> described, ResultSink client) {
+        PageSink sink = new PageSink(hidingSnapshot(client));
         try {
-            if (!blocks.isEmpty() && runInBatches(whole, described, sink)) {
+            if (hasFirstRows() && runInBatches(wholePlan(), described, sink)) {
                 sink.release();
-                return foundRows;
+                return true;
             }
         } catch (SqlError e) {
             // The batches evaluate conditions on rows that the statement's own plan may never come to.
@@ -95,11 +99,32 @@ public final class PagedRead {
                 throw e;
             }
             LoggerFactory.getLogger(PagedRead.class).debug("reading in batches failed with error {}", e.code());
+            context.overrides().releaseVariables();
         }
-        context.overrides().releaseVariables();
-        stage(query, whole, described).run(sink);
-        sink.release();
-        return null;
+        foundRows = null;
+        return false;
+    }
+
+    /** Stages every row that can matter. */
+    public void runWhole(List<ResultColumn> described, ResultSink client) {
+        stage(query, wholePlan(), described).run(hidingSnapshot(client));
+    }
+
+    /** What {@code FOUND_ROWS()} should say after the statement, or null if the server knows. */
+    public @Nullable Long foundRows() {
+        return foundRows;
+    }
+
+    /** A sink that does not tell the client of a transaction that this has started. */
+    public ResultSink hidingSnapshot(ResultSink client) {
+        return snapshot.hiddenFrom(client);
+    }
+
+    private StagePlan wholePlan() {
+        if (wholePlan == null) {
+            wholePlan = new StagePlan(query);
+        }
+        return wholePlan;
     }
 
     private StageRead stage(QueryContext statement, StagePlan plan, List<ResultColumn> described) {

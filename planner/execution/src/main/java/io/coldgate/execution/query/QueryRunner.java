@@ -121,7 +121,11 @@ public final class QueryRunner {
         Description description = new Description(rewritten ? evaluated.text() : typed, sql, archives);
         PagedRead paged = orServersError(description.sql, () -> {
             archives.forEach(ArchiveHandle::requireUnchanged);
-            return MergePlan.of(query) == null ? new PagedRead(readContext, context, catalog, query) : null;
+            MergePlan merged = MergePlan.of(query);
+            PagedRead read = merged == null || merged.groupsForPage()
+                    ? new PagedRead(readContext, context, catalog, query)
+                    : null;
+            return merged == null || (read != null && read.hasFirstRows()) ? read : null;
         });
         if (!explain
                 && paged != null
@@ -198,7 +202,7 @@ public final class QueryRunner {
         }
     }
 
-    /** @param paged null if the statement has a merge plan */
+    /** @param paged null if a merge plan is sure to be better */
     private AnsweredRead read(
             QueryContext query,
             @Nullable PagedRead paged,
@@ -206,10 +210,15 @@ public final class QueryRunner {
             boolean explain,
             boolean asSent,
             ResultSink sink) {
-        MergeTemplate template = paged != null ? null : MergeTemplate.of(context, catalog, query, described);
+        MergeTemplate template = MergeTemplate.of(context, catalog, query, described);
         MergeRead merge = template == null ? null : template.bind(readContext, context, query.sql());
         if (merge != null && !explain) {
-            return new AnsweredRead("merge", merge.run(sink), asSent ? template : null);
+            return paged != null && paged.runFirstRows(described, sink)
+                    ? new AnsweredRead("stage", paged.foundRows(), null)
+                    : new AnsweredRead(
+                            "merge",
+                            merge.run(paged == null ? sink : paged.hidingSnapshot(sink)),
+                            asSent && paged == null ? template : null);
         }
         PagedRead staged = paged != null ? paged : new PagedRead(readContext, context, catalog, query);
         if (explain) {
@@ -220,7 +229,10 @@ public final class QueryRunner {
             return new AnsweredRead("explain");
         }
         context.stats().add(ScanStats.Counter.UNPLANNED, query.plan().failure() == null ? 0 : 1);
-        return new AnsweredRead("stage", staged.run(described, sink), null);
+        if (!staged.runFirstRows(described, sink)) {
+            staged.runWhole(described, sink);
+        }
+        return new AnsweredRead("stage", staged.foundRows(), null);
     }
 
     private QueryStructure parse(Statement sql) {

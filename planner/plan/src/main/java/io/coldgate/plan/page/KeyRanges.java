@@ -92,7 +92,7 @@ public final class KeyRanges {
             String seconds = BigDecimal.valueOf((Long) value, 6).toPlainString();
             return RawSql.format("UNIX_TIMESTAMP(%s) %s %s", name, operator.sql(), seconds);
         }
-        String literal = Values.literal(column.type(), value, Objects.requireNonNullElse(zone, ZoneOffset.UTC));
+        String literal = Values.comparedLiteral(column.type(), value, Objects.requireNonNullElse(zone, ZoneOffset.UTC));
         return RawSql.format("%s %s %s", name, operator.sql(), literal);
     }
 

@@ -81,6 +81,13 @@ public record MergePlan(
                     .toList();
         }
         List<Term> terms = plan.terms();
+        if (plan.groups() != null
+                && plan.groups().containsAll(archive.layout().key())
+                && terms.stream().allMatch(term -> term.operation() == Operation.VALUE)) {
+            // Each row is a group of its own, as under an ORM's SELECT DISTINCT t.*.
+            plan = new TablePlan(null, plan.outputs(), keys);
+            terms = plan.terms();
+        }
         SortOrder order = SortOrder.of(keys, terms, archive);
         List<Column> columns = terms.stream()
                 .flatMap(term -> Stream.ofNullable(term.column()))
@@ -114,6 +121,14 @@ public record MergePlan(
                                 : ExactAggregates.supports(term, archive)
                                         && (term.operation() != Operation.AVG
                                                 || plan.outputs().contains(term)));
+    }
+
+    /** Whether it would group every matching row only to keep a page of the groups. */
+    public boolean groupsForPage() {
+        return tablePlan.groups() != null
+                && !tablePlan.order().isEmpty()
+                && block.select().limit() != null
+                && tablePlan.order().get(0).term().operation() == Operation.VALUE;
     }
 
     /** Whether the literal there is a constant by itself, which {@link #bind} reads afresh. */

@@ -65,7 +65,7 @@ public sealed interface Filter {
 
     /** The condition in SQL, for a session at this offset. */
     default String sql(ZoneOffset zone) {
-        return sql((column, value) -> Values.literal(column.type(), value, zone));
+        return sql((column, value) -> Values.comparedLiteral(column.type(), value, zone));
     }
 
     /** The part of this filter that limits a column to a few values in every matching row, or null if there is none. */

@@ -10,6 +10,7 @@ import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** How values leave MySQL and return to it without loss. {@link TypeFamily} says how each is held. */
@@ -141,6 +142,13 @@ public final class Values {
             case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY ->
                 Sql.string(type.charset(), columnBytes(type, (byte[]) value));
         };
+    }
+
+    /** As {@link #literal}, to compare a column with. It never names utf8mb3, of which MySQL warns each time. */
+    public static String comparedLiteral(ColumnType type, Object value, ZoneOffset zone) {
+        return value instanceof byte[] bytes && Set.of("utf8", "utf8mb3").contains(type.charset())
+                ? Sql.string("utf8mb4", bytes)
+                : literal(type, value, zone);
     }
 
     /** A string as its column's character set encodes it. */
