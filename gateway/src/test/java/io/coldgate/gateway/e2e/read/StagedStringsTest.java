@@ -40,8 +40,9 @@ class StagedStringsTest {
                             UPDATE n SET id = id + 10 WHERE REVERSE(east) = 'a'
                             SELECT * FROM n
                             """);
-            for (String other : List.of("n", "w")) {
-                assertThatThrownBy(() -> app.gateway().rows("SELECT b4 FROM n UNION SELECT b8 FROM " + other))
+            for (String other : List.of("n", "w", "c")) {
+                assertThatThrownBy(() -> app.gateway()
+                                .rows("WITH c AS (SELECT * FROM w) SELECT b4 FROM n UNION SELECT b8 FROM " + other))
                         .hasMessageContaining("BINARY column b4");
             }
         }

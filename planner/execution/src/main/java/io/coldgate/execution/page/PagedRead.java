@@ -85,8 +85,12 @@ public final class PagedRead {
         return !blocks.isEmpty();
     }
 
-    /** Returns false, having sent nothing, if the statement is better answered from all its rows. */
-    public boolean runFirstRows(List<ResultColumn> described, ResultSink client) {
+    /**
+     * Returns false, having sent nothing, if the statement is better answered from all its rows.
+     *
+     * @param canMerge whether that can be done without staging, which is what a refusal would be about
+     */
+    public boolean runFirstRows(List<ResultColumn> described, boolean canMerge, ResultSink client) {
         PageSink sink = new PageSink(hidingSnapshot(client));
         try {
             if (hasFirstRows() && runInBatches(wholePlan(), described, sink)) {
@@ -95,7 +99,7 @@ public final class PagedRead {
             }
         } catch (SqlError e) {
             // The batches evaluate conditions on rows that the statement's own plan may never come to.
-            if (e.fatal() || e.refusal() != null || sink.hasStarted()) {
+            if (e.fatal() || (e.refusal() != null && !canMerge) || sink.hasStarted()) {
                 throw e;
             }
             LoggerFactory.getLogger(PagedRead.class).debug("reading in batches failed with error {}", e.code());

@@ -213,7 +213,7 @@ public final class QueryRunner {
         MergeTemplate template = MergeTemplate.of(context, catalog, query, described);
         MergeRead merge = template == null ? null : template.bind(readContext, context, query.sql());
         if (merge != null && !explain) {
-            return paged != null && paged.runFirstRows(described, sink)
+            return paged != null && paged.runFirstRows(described, true, sink)
                     ? new AnsweredRead("stage", paged.foundRows(), null)
                     : new AnsweredRead(
                             "merge",
@@ -229,7 +229,7 @@ public final class QueryRunner {
             return new AnsweredRead("explain");
         }
         context.stats().add(ScanStats.Counter.UNPLANNED, query.plan().failure() == null ? 0 : 1);
-        if (!staged.runFirstRows(described, sink)) {
+        if (!staged.runFirstRows(described, false, sink)) {
             staged.runWhole(described, sink);
         }
         return new AnsweredRead("stage", staged.foundRows(), null);

@@ -23,6 +23,7 @@ import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Dml.Assignment;
+import io.coldgate.sql.tree.Query.LockClause;
 import io.coldgate.sql.tree.Query.Select;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -232,7 +233,10 @@ final class ThawCoordinator {
                 : null;
         JoinKeys keys = joinKeys.get();
         ReadSet wanted = analyzer.of(table, keys);
-        thaw(wanted.archive()).take(wanted, skipLocked && !inSnapshot);
+        // Another shared read locks the rows that it thaws exclusively, so a shared read that skipped those would lose
+        // them.
+        boolean exclusive = write.node().all(LockClause.class).stream().allMatch(LockClause::exclusive);
+        thaw(wanted.archive()).take(wanted, skipLocked && exclusive && !inSnapshot);
         if (keys != null && joins.protect(table, keys)) {
             rechecks.add(() -> List.of(analyzer.of(table, joinKeys.get())));
         }

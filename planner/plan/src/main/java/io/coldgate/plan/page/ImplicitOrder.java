@@ -20,8 +20,15 @@ import org.jspecify.annotations.Nullable;
  * one sequence of rows. A join of some first rows would give another sequence for each page, unless it is sorted.
  */
 public final class ImplicitOrder {
-    private static final Set<TypeFamily> TIE_BREAKERS =
-            Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL, TypeFamily.DATE, TypeFamily.DATETIME, TypeFamily.TEXT);
+    private static final Set<TypeFamily> TIE_BREAKERS = Set.of(
+            TypeFamily.INTEGER,
+            TypeFamily.DECIMAL,
+            TypeFamily.DATE,
+            TypeFamily.DATETIME,
+            TypeFamily.TIMESTAMP,
+            TypeFamily.TIME,
+            TypeFamily.TEXT,
+            TypeFamily.BINARY);
 
     private ImplicitOrder() {}
 

@@ -11,8 +11,11 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Query.WithClause;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** A UNION pads BINARY columns to the widest of them. A staged column has no fixed width, so it would prevent that. */
@@ -55,6 +58,17 @@ record UnitedBinaries(QueryContext context) {
         return column.type().declared().startsWith("binary");
     }
 
+    private long fixedWidth(QueryExpression query, int position) {
+        // On MariaDB, recursive CTEs can read each other.
+        boolean recursive = context.sql().root().anyMatch(node -> node instanceof WithClause with && with.recursive());
+        return query.blocks().stream()
+                .map(context.names().tables()::outputs)
+                .filter(outputs -> !recursive && position < outputs.size())
+                .mapToLong(outputs -> fixedWidth(outputs.get(position)))
+                .max()
+                .orElse(0);
+    }
+
     /** 0 unless the output is known to be a BINARY column. */
     private long fixedWidth(OutputColumn output) {
         Origin origin = context.columns().originOf(output);
@@ -64,6 +78,9 @@ record UnitedBinaries(QueryContext context) {
         Binding binding = output.item().expression().unwrapped() instanceof ColumnRef name
                 ? context.names().bind(name)
                 : output.starred();
+        if (binding instanceof TableColumn column && column.table().query() != null) {
+            return fixedWidth(Objects.requireNonNull(column.table().query()), column.position());
+        }
         List<ResultColumn> described = binding instanceof TableColumn column
                 ? context.session()
                         .tryDescribe(RawSql.format(
