@@ -75,7 +75,11 @@ class OldSnapshotsTest {
         try (Pair pair = app.pair("")) {
             pair.assertSame(ISOLATED);
             purge("t", "id BETWEEN 70 AND 75");
-            pair.assertSameBy("relay", "UPDATE t SET n = 1 WHERE id = 91");
+            // A statement is not cleared if a poll brings news of the job during its check.
+            Servers.await("the write to be relayed", () -> {
+                pair.assertSame("UPDATE t SET n = 1 WHERE id = 91");
+                return pair.gateway().path().equals("relay");
+            });
             pair.assertSameBy("write", "UPDATE t SET n = 1 WHERE id IN (9, 90)\nUPDATE t SET n = 1 WHERE id = 10");
             pair.assertSame("SELECT * FROM t\nCOMMIT\nSELECT * FROM t\nSELECT @@innodb_snapshot_isolation");
         }
