@@ -124,10 +124,11 @@ class HotRowsTest {
             })
     void theFirstStatementOfASessionIsOneCommand(String statement) {
         Random random = new Random(2);
-        Servers.await("one command", () -> {
-            try (Client client = app.gateway()) {
-                client.run("SET NAMES latin1");
-                return commandsFor(client, () -> client.run(statement.formatted(301 + random.nextInt(99)))) == 1;
+        Servers.await("as many commands as the twin gets", () -> {
+            // On MySQL, the driver sends a query of its own before a write.
+            try (Pair pair = app.pair("")) {
+                pair.assertSame("SET NAMES latin1");
+                return isRelayed(pair, statement.formatted(301 + random.nextInt(99)));
             }
         });
     }

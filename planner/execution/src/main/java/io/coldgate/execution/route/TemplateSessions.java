@@ -63,7 +63,7 @@ final class TemplateSessions {
         return state == ordinary;
     }
 
-    /** A time zone that may be any, and snapshot isolation. */
+    /** A time zone that may be any, and snapshot isolation where the server has it. */
     private SessionState assume(RoutingDecision decision) {
         Dialect dialect = decision.summary().dialect();
         if (assumed == null
@@ -82,7 +82,7 @@ final class TemplateSessions {
                     0,
                     true,
                     false,
-                    true);
+                    dialect.version().mariaDb());
         }
         return assumed;
     }
