@@ -59,7 +59,8 @@ public class RowEncoding extends Micro {
                 0,
                 true,
                 false,
-                false);
+                false,
+                null);
         StatementContext execution = new StatementContext(unused, state, binary ? List.of() : null, false);
         for (Column column : SampleHistory.LAYOUT.columns()) {
             ResultColumn description = new ResultColumn(

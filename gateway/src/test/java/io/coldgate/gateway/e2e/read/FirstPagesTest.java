@@ -205,6 +205,7 @@ class FirstPagesTest {
                 "SELECT id + 0 FROM log WHERE id % 20 = 0",
                 "SELECT l.id, u.name " + JOINED + " WHERE l.id % 20 = 0",
                 "SELECT l.id, u.id FROM log l JOIN users u ON u.team = l.user_id % 5 WHERE l.id % 200 = 0",
+                "SELECT l.id, u.id + 1 FROM log l JOIN users u ON u.team = l.user_id % 5 WHERE l.id % 200 = 0",
                 "SELECT * FROM named WHERE id % 20 = 0"
             })
     void pagesWithoutAnOrderFollowEachOther(String query) {

@@ -82,7 +82,8 @@ final class TemplateSessions {
                     0,
                     true,
                     false,
-                    dialect.version().mariaDb());
+                    dialect.version().mariaDb(),
+                    null);
         }
         return assumed;
     }

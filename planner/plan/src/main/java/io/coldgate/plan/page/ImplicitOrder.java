@@ -9,9 +9,11 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.ColumnRef;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +42,8 @@ public final class ImplicitOrder {
                     .flatMap(column -> Stream.ofNullable(find(columns, block.table(), column)))
                     .map(columns::nameOf)
                     .toList();
-            if (key.size() == query.archive(block.table()).layout().key().size()) {
+            if (key.size() == query.archive(block.table()).layout().key().size()
+                    && sortsEveryOutput(columns, block.table())) {
                 edits.prepend(
                         Objects.requireNonNull(block.block().select().limit()),
                         Stream.concat(key.stream(), tieBreakers(columns, block.table()))
@@ -64,6 +67,22 @@ public final class ImplicitOrder {
                 })
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Whether rows that tie in that order look the same. If not, the join is staged whole, and left unsorted. */
+    private static boolean sortsEveryOutput(KeyColumns columns, TableRef table) {
+        QueryContext query = columns.query();
+        List<RawSql> sorted = tieBreakers(columns, table).toList();
+        Predicate<@Nullable TableColumn> isSorted = column -> {
+            Origin origin = columns.originOf(column);
+            return (origin != null && origin.table().equals(table))
+                    || (column != null && sorted.contains(columns.nameOf(column)));
+        };
+        return query.names().tables().outputs(columns.block()).stream()
+                .allMatch(output -> output.starred() != null
+                        ? isSorted.test(output.starred())
+                        : output.item().all(ColumnRef.class).stream()
+                                .allMatch(name -> isSorted.test(columns.columnOf(name))));
     }
 
     /** The other tables' columns that are shown, which tell apart the rows that one archived row is joined to. */

@@ -42,38 +42,6 @@ public record SessionState(
      */
     public record ResultFormat(String charset, int collation, int divisionDigits) {}
 
-    /** The state of a session whose results go to no client. */
-    public SessionState(
-            Dialect dialect,
-            @Nullable String schema,
-            String connectionCharset,
-            @Nullable String resultsCharset,
-            Set<String> sqlMode,
-            @Nullable ZoneOffset zone,
-            long selectLimit,
-            String isolation,
-            long maxPacketBytes,
-            long timeoutMillis,
-            boolean foreignKeyChecks,
-            boolean auroraReadCommitted,
-            boolean snapshotIsolation) {
-        this(
-                dialect,
-                schema,
-                connectionCharset,
-                resultsCharset,
-                sqlMode,
-                zone,
-                selectLimit,
-                isolation,
-                maxPacketBytes,
-                timeoutMillis,
-                foreignKeyChecks,
-                auroraReadCommitted,
-                snapshotIsolation,
-                null);
-    }
-
     /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */
     public boolean ordinaryMode() {
         return Collections.disjoint(

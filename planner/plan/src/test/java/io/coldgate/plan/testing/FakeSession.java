@@ -43,7 +43,8 @@ record FakeSession(Dialect dialect, Function<TableName, @Nullable FakeTable> tab
                 0,
                 true,
                 false,
-                false);
+                false,
+                null);
     }
 
     @Override
